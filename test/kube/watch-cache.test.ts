@@ -62,7 +62,7 @@ describe('WatchCache', () => {
   for (const [fault, withinMs] of [
     ['drop', 1000],
     ['end', 1000],
-    ['silence', 95_000],
+    ['silence', 76_000],
   ]) {
     it(`resumes without a new list after a watch's ${fault}`, async () => {
       await start();
@@ -73,15 +73,29 @@ describe('WatchCache', () => {
     });
   }
 
-  it('does not take a quiet watch for a dead one', async () => {
+  it('makes no request while a quiet watch carries bookmarks', async () => {
     await start();
-    await clock.advance(10 * 60_000);
-    expect([logger.lines, lists().length]).to.deep.equal([[], 1]);
+    await clock.advance(20 * 60_000);
+    expect([logger.lines, api.requests.map(({ verb }) => verb)]).to.deep.equal([[], ['list', 'watch']]);
+  });
+
+  it('renews a watch that carries none, with no warning and no new list', async () => {
+    api.intercept(({ verb }) => (verb === 'watch' ? { watch: 'silence' } : undefined));
+    await start();
+    await clock.advance(160_000);
+    expect([logger.lines, api.requests.map(({ verb }) => verb).join()]).to.deep.equal([[], 'list,watch,watch,watch']);
+  });
+
+  it('warns of a watch that gets no answer at all', async () => {
+    api.intercept(({ verb }) => (verb === 'watch' ? { hang: 'before' } : undefined));
+    await start();
+    await clock.advance(76_000);
+    expect(logger.lines.map(({ level }) => level)).to.deep.equal(['warn']);
   });
 
   it('leaves no gap when the server ends a watch on time', async () => {
     await start();
-    await clock.advance(75_000);
+    await clock.advance(30 * 60_000);
     create('a');
     await clock.advance(10);
     expect(changes).to.deep.equal(['+a']);
