@@ -15,6 +15,7 @@ import { findStray, observeSpare } from './other-clusters.js';
 import type { Pass } from './pass.js';
 import { readHost } from './session/host.js';
 import { viewAsTenant } from './session/job-view.js';
+import { listSharedJobs } from './session/listing.js';
 import { readTenants } from './session/tenants.js';
 import type { JobView, Look, Observation, Situation } from './situation.js';
 import { takeIn } from './take-in.js';
@@ -111,7 +112,9 @@ async function askFlink(pass: Pass, seen: Observation, ask: () => Promise<unknow
 async function observeJob(pass: Pass, seen: Observation, run: RunMemory): Promise<void> {
   const { flink, ledger, options, history } = pass;
   const { jobId } = history.job;
-  const jobs = await flink.jobs({ isNew: !pass.subject.host && ledger.status.jobManagerDeploymentStatus !== 'READY' });
+  const jobs = pass.subject.host
+    ? await listSharedJobs(pass, seen.cluster)
+    : await flink.jobs({ isNew: ledger.status.jobManagerDeploymentStatus !== 'READY' });
   const found = jobs.find(({ id }) => id === jobId);
   // On a cluster that outlives its jobs, one that is missing is started again at once.
   const wasAccepted = pass.subject.host || (ledger.record.run?.process && !ledger.record.run.unsent);

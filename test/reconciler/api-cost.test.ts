@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { deployments } from '../../src/kube/kinds.js';
 import { Rig } from '../support/rig.js';
+import { SessionRig } from '../support/session.js';
 
 describe('lists of pods, each of which can cost the API server a whole namespace', () => {
   const listsOf = (rig) =>
@@ -56,4 +57,25 @@ describe('lists of pods, each of which can cost the API server a whole namespace
       rig.expectUnbroken(2);
     });
   }
+});
+
+describe("lists of a session cluster's jobs", () => {
+  const names = Array.from({ length: 100 }, (_, index) => `job-${index}`);
+  const crowded = () =>
+    SessionRig.with({
+      cluster: { config: { 'taskmanager.numberOfTaskSlots': '50' } },
+      jobs: Object.fromEntries(names.map((name) => [name, {}])),
+      settings: { 'reconcile.interval': '15 s' },
+    });
+
+  it('are shared by the jobs at rest, and still show a failure within one check', async () => {
+    const rig = await crowded();
+    await rig.clock.advance(30_000);
+    rig.api.requests.length = 0;
+    await rig.clock.advance(60_000);
+    expect(rig.flinkCalls(/jobs\/overview/).length).to.be.within(4, 65);
+
+    for (const name of names) rig.flink.failJob(name);
+    await rig.until(() => names.every((name) => rig.status(name).jobStatus.state === 'FAILED'), 18_000);
+  });
 });
