@@ -44,6 +44,8 @@ describe('scaling: native, with the adaptive scheduler', () => {
     configuration: {
       'jobmanager.scheduler': 'adaptive',
       'taskmanager.numberOfTaskSlots': '3',
+      // Flink would answer with the job's details from before the change for 3 s.
+      'web.refresh-interval': '100',
       'jobmanager.adaptive-scheduler.scaling-interval.min': '0 s',
     },
     // Above 1, the sink is a vertex of its own.

@@ -193,17 +193,19 @@ describe('a real Karmada', () => {
       const { ref, from, report, health, template, explain } = await place('status');
       await report(from);
       await health(from, 'Healthy');
-      expect(await eventually('the status', async () => (await template()).status)).to.eql(running);
+      await eventually('the status', async () => (await template()).status.jobStatus);
+      expect((await template()).status).to.eql(running);
       expect(await explain()).to.include({ code: 0 });
       await fleet.members[from].delete(api.templates, ref);
-      await eventually('an empty status', async () => !(await template()).status);
+      await eventually('an empty status', async () => !(await template()).status.jobStatus);
+      expect((await template()).status).to.eql({ observedGeneration: -1 });
     });
 
     it('keeps the same copy through a suspension', async () => {
       const { ref, from, to, copyOn, binding, report, template } = await place('suspended');
       const { uid } = (await copyOn(from)).metadata;
       await report(from);
-      await eventually('the status', async () => (await template()).status);
+      await eventually('the status', async () => (await template()).status.jobStatus);
       for (const [state, generation] of [
         ['suspended', 2],
         ['running', 3],
