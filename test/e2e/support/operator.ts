@@ -39,6 +39,10 @@ export class OperatorProcess {
     this.#child = child;
   }
 
+  get pid() {
+    return this.#child.pid;
+  }
+
   get running() {
     return this.#child?.exitCode === null && this.#child.signalCode === null;
   }
