@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { parseJson } from '../api/json.js';
 import type { KubeObject, ObjectRef } from '../api/kubernetes.js';
-import { DeadlineError, sleep, systemClock, withDeadline, type Clock } from './clock.js';
+import { sleep, systemClock, withDeadline, type Clock } from './clock.js';
 import { pathOf, type Kind } from './kinds.js';
 import { readBody, type Transport } from './transport.js';
 
@@ -74,8 +74,9 @@ export interface KubeClientOptions {
 
 /** A page is in memory three times over while it is read. */
 const PAGE_SIZE = 100;
-/** Most servers send a bookmark each minute. With the others, only a new watch tells a quiet connection from a dead one. */
-const WATCH_SILENCE_MS = 75_000;
+const WATCH_SECONDS = 75;
+/** A quiet watch need not carry bookmarks, but the server always ends it in time, so a longer silence is a dead connection. */
+const WATCH_SILENCE_MS = 90_000;
 const THROTTLED_ATTEMPTS = 3;
 /** A request that takes longer is waiting for something, such as a webhook, and makes way for the next. */
 const PROMPT_MS = 1000;
@@ -173,22 +174,27 @@ export class KubeClient {
     });
   }
 
-  /** Resolves when the watch ends or falls silent. Rejects on a broken connection, and with 410 when too old. */
+  /**
+   * Resolves when the server ends the watch. Rejects on a broken or silent connection, and with 410 when too old.
+   * One that `isOpenEnded` lasts as long as the server likes, so its silence may only mean that nothing has happened.
+   */
   watch<T extends KubeObject>(
     kind: Kind<T>,
     { namespace, ...selectors }: Selection,
     resourceVersion: string,
     onEvent: (event: WatchEvent<T>) => void,
+    { isOpenEnded = false } = {},
   ): Promise<void> {
     const what = `watch ${kind.plural}`;
     const query = { ...selectors, watch: 'true', allowWatchBookmarks: 'true', resourceVersion };
-    const path = withQuery(pathOf(kind, { namespace }), query);
+    const path = withQuery(
+      pathOf(kind, { namespace }),
+      isOpenEnded ? query : { ...query, timeoutSeconds: WATCH_SECONDS },
+    );
     const deadline = { clock: this.clock, ms: WATCH_SILENCE_MS, what, signal: this.signal };
-    let isOpen = false;
     return withDeadline(deadline, async (signal, extend) => {
       const response = await this.transport.send({ method: 'GET', path, signal });
       if (response.status !== 200) throw new KubeApiError(what, response.status, await readBody(response));
-      isOpen = true;
       let unfinished = '';
       for await (const chunk of response.body) {
         extend();
@@ -200,8 +206,6 @@ export class KubeClient {
           onEvent(event);
         }
       }
-    }).catch((error: unknown) => {
-      if (!isOpen || !(error instanceof DeadlineError) || this.signal?.aborted) throw error;
     });
   }
 

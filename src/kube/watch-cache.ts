@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import { keyOf, type KubeObject } from '../api/kubernetes.js';
 import { hasStatus, type KubeClient, type WatchEvent } from './client.js';
-import { sleep } from './clock.js';
+import { DeadlineError, sleep } from './clock.js';
 import { describeError } from './errors.js';
 import type { Kind } from './kinds.js';
 import type { Logger } from './logger.js';
@@ -124,17 +124,28 @@ export class WatchCache<T extends KubeObject> {
     let version: string | undefined;
     let retryMs = FIRST_RETRY_MS;
     let absent = false;
+    // Most servers send a bookmark each minute, and their watches need no renewing. After a watch that brought nothing,
+    // only one that the server must end in time can tell a quiet connection from a dead one.
+    let hasHeard = true;
+    const onEvent = (event: WatchEvent<T>) => {
+      version = event.object.metadata.resourceVersion;
+      retryMs = FIRST_RETRY_MS;
+      hasHeard = true;
+      if (!signal.aborted) this.#apply(event);
+    };
     while (!signal.aborted) {
       const began = kube.clock.now();
       try {
         version ??= await this.#list(kube, namespace);
         this.#markListed(feed);
         absent = false;
-        await kube.watch(kind, { namespace, labelSelector }, version, (event) => {
-          version = event.object.metadata.resourceVersion;
-          retryMs = FIRST_RETRY_MS;
-          if (!signal.aborted) this.#apply(event);
-        });
+        const isOpenEnded = hasHeard;
+        hasHeard = false;
+        await kube
+          .watch(kind, { namespace, labelSelector }, version, onEvent, { isOpenEnded })
+          .catch((error: unknown) => {
+            if (!isOpenEnded || !(error instanceof DeadlineError)) throw error;
+          });
       } catch (error) {
         if (signal.aborted) return;
         if (hasStatus(error, 404) && version === undefined) {

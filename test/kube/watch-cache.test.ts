@@ -62,7 +62,7 @@ describe('WatchCache', () => {
   for (const [fault, withinMs] of [
     ['drop', 1000],
     ['end', 1000],
-    ['silence', 76_000],
+    ['silence', 95_000],
   ]) {
     it(`resumes without a new list after a watch's ${fault}`, async () => {
       await start();
@@ -79,18 +79,14 @@ describe('WatchCache', () => {
     expect([logger.lines, api.requests.map(({ verb }) => verb)]).to.deep.equal([[], ['list', 'watch']]);
   });
 
-  it('renews a watch that carries none, with no warning and no new list', async () => {
+  it('follows a silent watch with one that the server must end, and warns only if that is silent too', async () => {
     api.intercept(({ verb }) => (verb === 'watch' ? { watch: 'silence' } : undefined));
     await start();
-    await clock.advance(160_000);
-    expect([logger.lines, api.requests.map(({ verb }) => verb).join()]).to.deep.equal([[], 'list,watch,watch,watch']);
-  });
-
-  it('warns of a watch that gets no answer at all', async () => {
-    api.intercept(({ verb }) => (verb === 'watch' ? { hang: 'before' } : undefined));
-    await start();
-    await clock.advance(76_000);
-    expect(logger.lines.map(({ level }) => level)).to.deep.equal(['warn']);
+    await clock.advance(179_000);
+    const timeouts = api.requests.filter(({ verb }) => verb === 'watch').map(({ query }) => query.timeoutSeconds);
+    expect([timeouts, logger.lines]).to.deep.equal([[undefined, '75'], []]);
+    await clock.advance(2000);
+    expect([logger.lines.map(({ level }) => level), lists().length]).to.deep.equal([['warn'], 1]);
   });
 
   it('leaves no gap when the server ends a watch on time', async () => {
