@@ -78,4 +78,16 @@ describe("lists of a session cluster's jobs", () => {
     for (const name of names) rig.flink.failJob(name);
     await rig.until(() => names.every((name) => rig.status(name).jobStatus.state === 'FAILED'), 18_000);
   });
+
+  it('do not make an edit of a job that has just failed look ready', async () => {
+    const rig = await SessionRig.with({ jobs: { orders: {}, other: {} } });
+    const edit = (name) => rig.edit({ job: { upgradeMode: 'stateless' } }, name);
+    edit('other');
+    await rig.clock.advance(50);
+    rig.flink.failJob('orders');
+    await rig.clock.advance(500);
+    edit('orders');
+    await rig.clock.advance(100);
+    expect([rig.holds('Ready'), rig.holds('Stalled')?.reason]).to.deep.equal([undefined, 'JobFailed']);
+  });
 });
