@@ -62,7 +62,8 @@ export class Running {
   constructor({ command: [program = '', ...args], env }: Contender, kubeconfig: string, logFile: string) {
     const log = openSync(logFile, 'a');
     this.#child = spawn(program, args, {
-      env: { ...process.env, ...env, KUBECONFIG: kubeconfig },
+      // As in a pod, the shell's variables do not reach it: some, such as NODE_EXTRA_CA_CERTS, slow a runtime's start.
+      env: { PATH: process.env.PATH, HOME: process.env.HOME, ...env, KUBECONFIG: kubeconfig },
       stdio: ['ignore', log, log],
     });
   }

@@ -34,6 +34,7 @@ const program = new Command('npm run bench --')
   .option('--peer <command>', 'execs the Apache operator, given KUBECONFIG, JVM_ARGS and key=value arguments')
   .option('--contenders <names>', `of ${CONTENDERS.join(', ')}; default: all that can run`, listOf(CONTENDERS))
   .option('--ours <file>', 'a flink-operator.js to measure, instead of building one', (file) => resolve(file))
+  .option('--tools <folder>', "an etcd, kube-apiserver or coredns to use for simulated fleets, instead of the lab's")
   .option('--seeds <numbers>', 'one fleet, and one run, for each', counts, [101])
   .option('--results <file>', 'where results accumulate', 'bench/results.json')
   .configureHelp({ showGlobalOptions: true })
@@ -64,7 +65,9 @@ async function inside(prefix: string[], work: () => Promise<void>): Promise<void
   if (process.getuid?.() !== 0) throw new Error('this part needs root, for a network of its own');
   for (const name of names()) contender(name);
   const [command = '', ...args] = [...prefix, process.execPath, '--import', 'tsx', ...process.argv.slice(1)];
-  const env = { ...process.env, BENCH_INSIDE: 'true', PATH: `${join(LAB_HOME, 'tools/bin')}:${process.env.PATH}` };
+  const { tools } = program.opts();
+  const folders = [...(tools ? [resolve(tools)] : []), join(LAB_HOME, 'tools/bin'), process.env.PATH];
+  const env = { ...process.env, BENCH_INSIDE: 'true', PATH: folders.join(':') };
   const child = spawn(command, [...args, '--ours', ours()], { stdio: 'inherit', env });
   // Process 1 of a namespace ignores gentler signals.
   for (const signal of ['SIGINT', 'SIGTERM'])

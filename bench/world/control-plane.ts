@@ -54,8 +54,12 @@ export class ControlPlane {
     writeFileSync(this.path('audit.json'), JSON.stringify(AUDIT_POLICY));
     writeFileSync(this.path('Corefile'), COREFILE);
     this.#run('coredns', ['-conf', 'Corefile']);
-    // The disk's speed is not what is being compared.
-    this.#run('etcd', ['--data-dir=etcd', '--unsafe-no-fsync', '--max-request-bytes=33554432']);
+    this.#run('etcd', [
+      // The disk's speed is not what is being compared.
+      ...['--data-dir=etcd', '--unsafe-no-fsync', '--max-request-bytes=33554432'],
+      // As kubeadm sets it. Without it, a quiet watch gets no bookmarks.
+      '--experimental-watch-progress-notify-interval=5s',
+    ]);
     await until('etcd', () => fetch(`${ETCD}/health`).catch(() => undefined));
     await seed(objects);
 
