@@ -42,5 +42,7 @@ await build({
   // node-fetch loads this, with its large tables, only in case Node has no `URL` of its own.
   alias: { 'whatwg-url': 'node:url' },
   // The CommonJS dependencies load Node's own modules with `require`.
-  banner: { js: "const require = (await import('node:module')).createRequire(import.meta.url);" },
+  banner: {
+    js: "import { createRequire as requireAt } from 'node:module'; const require = requireAt(import.meta.url);",
+  },
 });
