@@ -48,12 +48,21 @@ export function proxyRoute(apiServer: Transport): RestRoute {
 
 /** Long enough to serve quick polling, short enough that an idle fleet holds no sockets. */
 const IDLE_SOCKET_MS = 2000;
+/** Node goes through the whole pool for each socket that expires, which would cost a fleet the square of its size. */
+const MAX_IDLE_HOSTS = 64;
+
+function withSmallPool<T extends http.Agent>(agent: T): T {
+  const keep = agent.keepSocketAlive.bind(agent);
+  agent.keepSocketAlive = (socket) => Object.keys(agent.freeSockets).length < MAX_IDLE_HOSTS && keep(socket);
+  return agent;
+}
 
 /** At the Service's address, for an operator inside the cluster. `kube` reads the Secrets that hold a cluster's stores. */
 export function directRoute(kube: KubeClient, ownStores?: KeyStoreFiles): RestRoute {
   const pooling = { keepAlive: true, timeout: IDLE_SOCKET_MS };
   // A resumed session would skip the check of the certificate.
-  const [plain, secure] = [new http.Agent(pooling), new https.Agent({ ...pooling, maxCachedSessions: 0 })];
+  const secure = withSmallPool(new https.Agent({ ...pooling, maxCachedSessions: 0 }));
+  const plain = withSmallPool(new http.Agent(pooling));
   const tls = new RestTls(kube, ownStores);
   const addresses = new AddressBook(kube.clock);
   return {
