@@ -4,6 +4,7 @@ import { expect } from 'chai';
 import { parse, parseAllDocuments } from 'yaml';
 import { LOG_FILES } from '../../src/flink/built-in.js';
 import { customResourceDefinitions } from '../../src/kube/kinds.js';
+import { excessiveRights } from '../support/rights.js';
 import { optionsOf, Rig } from '../support/rig.js';
 import { SessionRig } from '../support/session.js';
 
@@ -36,12 +37,10 @@ describe('the chart', () => {
     expect(parse(text('chart/files/job-rules.yaml'))).to.deep.equal(role.toJS().rules);
   });
 
-  it('lets the operator neither list Secrets, enter pods nor grant rights', () => {
-    const granted = rules.flatMap(({ resources, verbs }) =>
-      resources.flatMap((it) => verbs.map((verb) => `${verb} ${it}`)),
-    );
-    expect(granted.filter((right) => /\*|(list|watch) secrets|pods\/|token|role/.test(right))).to.deep.equal([]);
-  });
+  for (const who of ['operator', 'job']) {
+    it(`lets the ${who} neither list Secrets, enter pods nor grant rights`, () =>
+      expect(excessiveRights(parse(text(`chart/files/${who}-rules.yaml`)))).to.deep.equal([]));
+  }
 
   for (const mode of ['native', 'standalone']) {
     it(`grants every request in the life of a ${mode} job`, async () => {

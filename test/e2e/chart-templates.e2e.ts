@@ -7,6 +7,7 @@ import { expect } from 'chai';
 import { parseAllDocuments } from 'yaml';
 import { readOptions } from '../../src/api/options.js';
 import { loadSettings } from '../../src/operator/settings.js';
+import { excessiveRights } from '../support/rights.js';
 
 const helm = (args: string[], values = {}) =>
   spawnSync('helm', [...args, '--values', '-'], { input: JSON.stringify(values), encoding: 'utf8' });
@@ -66,6 +67,23 @@ describe("the chart's templates", () => {
       ]),
     );
   });
+
+  for (const values of [
+    {},
+    { watchNamespaces: ['a', 'b'] },
+    { rbac: { nodesRule: { create: true } } },
+    { defaultConfiguration: { 'config.yaml': 'kubernetes.operator.flink.client.route: proxy' } },
+  ]) {
+    it(`let nobody list Secrets, enter pods or grant rights with ${JSON.stringify(values)}`, () => {
+      const objects = render(values);
+      const roles = objects.filter(({ kind }) => kind.endsWith('Role'));
+      expect(excessiveRights(roles.flatMap(({ rules }) => rules))).to.deep.equal([]);
+      // A binding to a role from elsewhere would grant what the rules above do not show.
+      const bound = objects.flatMap(({ roleRef }) => (roleRef ? `${roleRef.kind} ${roleRef.name}` : []));
+      expect(bound).to.not.deep.equal([]);
+      expect(roles.map(({ kind, metadata }) => `${kind} ${metadata.name}`)).to.include.members(bound);
+    });
+  }
 
   it('grant the proxy only to an operator that is set to use it', () => {
     const defaultConfiguration = { 'config.yaml': 'kubernetes.operator:\n  flink.client.route: proxy' };
