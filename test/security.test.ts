@@ -111,11 +111,11 @@ describe('a tenant', () => {
   describe('cannot hold the operator up through its JobManager', () => {
     for (const [reply, fault, message] of [
       ['too long', { status: 200, body: 'x'.repeat(8 * 2 ** 20 + 1) }, 'longer than'],
-      ['never sent', { hang: 'before' }, 'no answer within'],
+      ['never sent', { hang: 'before' }, 'no answer within 7000 ms'],
       ['a redirect', { status: 307, headers: { location: '/api/v1/namespaces/other/secrets' }, body: '' }, '307'],
     ]) {
       it(`whose reply is ${reply}`, async () => {
-        const rig = await Rig.start();
+        const rig = await Rig.start({ settings: { 'flink.client.timeout': '7 s' } });
         await rig.deploy();
         rig.api.intercept(({ verb, name }) => (verb === 'proxy' && name.startsWith('orders') ? fault : undefined));
         await rig.until(() => rig.status().conditions.some((condition) => condition.message?.includes(message)));

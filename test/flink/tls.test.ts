@@ -3,8 +3,10 @@ import dns from 'node:dns';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import https from 'node:https';
+import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
+import vm from 'node:vm';
 import { expect } from 'chai';
 import forge from 'node-forge';
 import { directRoute, proxyRoute } from '../../src/flink/rest-route.js';
@@ -193,6 +195,26 @@ describe("Flink's REST API over TLS", () => {
     store.value[2].value[2].value = forge.asn1.integerToDer(1_000_000).getBytes();
     const bytes = Buffer.from(forge.asn1.toDer(store).getBytes(), 'binary');
     expect((await failureOf(readStore({ bytes, holds: 'trust' }, 50))).message).to.include('more than 50 ms');
+  });
+
+  it('gives each store 3 seconds', async () => {
+    await serve();
+    putSecret({ keys: 'flink.p12', trust: 'trust.jks' });
+    // Letting the time run out would keep a core busy for as long.
+    const { runInNewContext } = vm;
+    const limits = [];
+    vm.runInNewContext = (code, context, options) => {
+      limits.push(options.timeout);
+      return runInNewContext(code, context, options);
+    };
+    syncBuiltinESMExports();
+    try {
+      await ask();
+    } finally {
+      vm.runInNewContext = runInNewContext;
+      syncBuiltinESMExports();
+    }
+    expect(limits).to.deep.equal([3000, 3000]);
   });
 
   it("never opens a spec's paths on its own disk", async () => {

@@ -99,6 +99,21 @@ describe('health and metrics', () => {
     expect(sum('upgrade_duration_seconds_sum')).to.be.closeTo(seconds, 0.1);
   });
 
+  for (const strategy of ['cold', 'warm']) {
+    it(`gives the time for which a ${strategy} upgrade kept the job down`, async () => {
+      await start({ 'job.upgrade.strategy': strategy });
+      await rig.deploy({ job: { upgradeMode: 'savepoint' } });
+      rig.restart();
+      await rig.readyAfterRuns(2);
+      await rig.clock.advance(70_000);
+      const [old, next] = rig.runs();
+      const seconds = (next.intervals[0].from - old.intervals.at(-1).to) / 1000;
+      const { sum } = await scrape(operator);
+      expect([sum('upgrade_gap_seconds_count'), sum('upgrade_gap_seconds_count', { strategy })]).to.deep.equal([1, 1]);
+      expect(sum('upgrade_gap_seconds_sum')).to.be.within(seconds, seconds + 1);
+    });
+  }
+
   describe('after a deletion timed out in an upgrade', () => {
     let during, after;
     beforeEach(async () => {

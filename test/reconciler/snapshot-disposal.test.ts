@@ -3,6 +3,7 @@ import { crds } from '../../src/api/crds.js';
 import { flinkStateSnapshots } from '../../src/flink/kinds.js';
 import { customResourceDefinitions } from '../../src/kube/kinds.js';
 import { namespaces } from '../../src/testing/index.js';
+import { optionsOf } from '../support/rig.js';
 import { snapshotCrd, SnapshotRig } from '../support/snapshot.js';
 
 const RARELY = { 'execution.checkpointing.interval': '1 h' };
@@ -141,6 +142,34 @@ describe('a savepoint is not disposed of', () => {
     await expectHeld(rig, path, /copy started from it/);
     rig.flink.checkpoint('copy');
     await expectDisposed(rig, path);
+  });
+
+  it('while an upgrade that started from it may be rolled back', async () => {
+    const config = optionsOf({
+      'deployment.rollback.enabled': true,
+      'deployment.readiness.require-checkpoint': true,
+      'deployment.readiness.timeout': '3 min',
+    });
+    const rig = await SnapshotRig.running({ config, job: { upgradeMode: 'savepoint' } });
+    rig.flink.misbehave({ checkpoints: 'fail' }, { image: 'orders:2' });
+    rig.edit({ image: 'orders:2' });
+    await rig.until(() => rig.runs().length === 2 && rig.snapshots().length === 1);
+    rig.discard(rig.snapshots()[0].metadata.name);
+    const [path] = rig.savepoints();
+    await rig.take({ savepoint: { alreadyExists: true, path } });
+    await expectHeld(rig, path, /orders started from it, and may have to go back to it/);
+    await rig.stalled('RolledBack');
+    expect(rig.flink.processing('orders')).to.include({ image: 'flink:1.20' });
+    expect(rig.flink.violations()).to.deep.equal([]);
+  });
+
+  it('while a job that started from it is being stopped, though it has a checkpoint', async () => {
+    const { rig, path } = await withSavepoint();
+    await startCopy(rig, path);
+    rig.flink.misbehave({ savepoints: 'hang' });
+    rig.edit({ image: 'orders:2', job: { upgradeMode: 'savepoint' } }, 'copy');
+    await rig.until(() => rig.flinkCalls(/stop$/).length > 0);
+    await expectHeld(rig, path, /copy started from it, and may have to go back to it/);
   });
 
   it('while a job without HA runs from it', async () => {

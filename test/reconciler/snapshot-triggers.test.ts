@@ -197,6 +197,26 @@ describe("a job's snapshots", () => {
     });
   }
 
+  for (const [form, [options]] of Object.entries(forms)) {
+    it(`periodic checkpoints in ${form} are taken on time, until the interval is 0`, async () => {
+      const every = (interval) => optionsOf({ ...options, 'periodic.checkpoint.interval': interval });
+      const rig = await SnapshotRig.running({
+        config: { ...every('30 s'), 'execution.checkpointing.interval': '1 h' },
+      });
+      await rig.clock.advance(95_000);
+      rig.edit({ flinkConfiguration: every(0) });
+      await rig.clock.advance(95_000);
+      expect(rig.flinkCalls(/^POST .*checkpoints$/)).to.have.length(3);
+      expect(rig.flink.storage.list().at(-1)).to.include({ id: 3, isSavepoint: false });
+      const recorded =
+        form === 'status'
+          ? [rig.status().jobStatus.checkpointInfo.lastCheckpoint.triggerType]
+          : rig.snapshots().map(({ metadata }) => metadata.labels['snapshot.trigger-type']);
+      expect([...new Set(recorded)]).to.deep.equal(['PERIODIC']);
+      rig.expectUnbroken(1);
+    });
+  }
+
   it('clean-up leaves manual ones, and by default every file', async () => {
     const rig = await running({ 'periodic.savepoint.interval': '30 s', 'savepoint.history.max.count': 1 });
     await rig.take();

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { expect } from 'chai';
 import { crds } from '../../src/api/crds.js';
 import {
@@ -5,11 +6,13 @@ import {
   customResourceDefinitions,
   deployments,
   ingresses,
+  pods,
   resourceQuotas,
   services,
 } from '../../src/kube/kinds.js';
 import { VERTEX_ID } from '../../src/testing/flink/rest-reads.js';
-import { Rig } from '../support/rig.js';
+import { scratchFolders } from '../operator/support.js';
+import { optionsOf, Rig } from '../support/rig.js';
 
 const WARM = { 'kubernetes.operator.job.upgrade.strategy': 'warm' };
 
@@ -38,6 +41,8 @@ async function upgrade(rig) {
 }
 
 describe('a warm upgrade', () => {
+  const folderOf = scratchFolders();
+
   for (const mode of ['native', 'standalone']) {
     for (const [upgradeMode, ha] of [
       ['savepoint', false],
@@ -80,6 +85,17 @@ describe('a warm upgrade', () => {
     await upgrade(rig);
     expect(rig.runs().map(({ startCount }) => startCount)).to.deep.equal([0, 0]);
     expect(gapOf(rig)).to.be.within(0, 500);
+  });
+
+  it("can be the operator's default, which a resource may override", async () => {
+    const rig = await Rig.start({ settings: { 'job.upgrade.strategy': 'warm' }, timings: { jobManagerStartMs: 3000 } });
+    await rig.deploy({ job: { upgradeMode: 'savepoint' } });
+    await upgrade(rig);
+    expect(gapOf(rig)).to.be.below(500);
+    rig.edit({ flinkConfiguration: optionsOf({ 'job.upgrade.strategy': 'cold' }) });
+    await upgrade(rig);
+    expect(gapOf(rig)).to.be.above(3000);
+    rig.expectUnbroken(3);
   });
 
   it('restarts nothing when the option changes, and one cold upgrade brings back the usual shape', async () => {
@@ -139,6 +155,53 @@ describe('a warm upgrade', () => {
       rig.expectUnbroken(1);
     });
   }
+
+  /** Runs the pod's last init container with these files for `/opt/flink`, since the mock kubelet runs none. */
+  function exitCodeOf({ spec }, files) {
+    const folder = folderOf(files);
+    const { command, args = [] } = spec.initContainers.at(-1);
+    const [program, ...rest] = [...command, ...args].map((word) => word.replaceAll('/opt/flink', folder));
+    return spawnSync(program, rest).status;
+  }
+
+  for (const field of ['state', 'lastState']) {
+    it(`is cold, and says so, given more jars in usrlib, as a container's ${field} shows`, async () => {
+      const rig = await warmRig({ job: { upgradeMode: 'savepoint', jarURI: 'local:///opt/flink/usrlib/job.jar' } });
+      rig.flink.misbehave({ jobManager: 'hang' }, ({ clusterId }) => clusterId !== 'orders');
+      rig.restart();
+      const pod = await rig.until(() =>
+        rig
+          .pods('jobmanager')
+          .find(({ metadata, status }) => metadata.labels.app !== 'orders' && status.phase === 'Running'),
+      );
+      expect(exitCodeOf(pod, { 'usrlib/job.jar': '' })).to.equal(0);
+      const exitCode = exitCodeOf(pod, { 'usrlib/job.jar': '', 'usrlib/udf.jar': '' });
+      const initContainerStatuses = [
+        { name: pod.spec.initContainers.at(-1).name, [field]: { terminated: { exitCode } } },
+      ];
+      rig.api.edit(pods, pod.metadata, { status: { initContainerStatuses } });
+      await rig.until(() => rig.holds('Ready'), 60_000);
+      await oneCluster(rig);
+      rig.expectUnbroken(2);
+      expect(clusters(rig)).to.deep.equal(['orders']);
+      expect(rig.events('ColdUpgrade')[0].message).to.include('more jars in usrlib');
+    });
+  }
+
+  it('leaves the job running when its new cluster is not ready in time, and goes on if it comes up later', async () => {
+    const rig = await warmRig({ config: optionsOf({ 'deployment.readiness.timeout': '40 s' }) });
+    const mend = rig.flink.misbehave({ jobManager: 'hang' }, { image: 'orders:2' });
+    const began = rig.clock.now();
+    rig.edit({ image: 'orders:2' });
+    expect((await rig.stalled('WarmClusterNotReady')).message).to.include('waiting for its JobManager');
+    expect(rig.clock.now() - began).to.be.within(40_000, 55_000);
+    await rig.clock.advance(60_000);
+    rig.expectUnbroken(1);
+    mend();
+    rig.cluster.kubelet.crash(rig.pods('jobmanager').find(({ metadata }) => metadata.labels.app !== 'orders'));
+    await rig.readyAfterRuns(2);
+    rig.expectUnbroken(2);
+  });
 
   it('goes on when the rehearsal fails', async () => {
     const rig = await warmRig();
@@ -238,6 +301,32 @@ describe('a warm upgrade', () => {
       expect(rig.api.get(services, { name: 'orders-rest' }).spec.selector.app).to.equal(rig.runs()[2].clusterId);
     });
   }
+
+  it('leaves a job that can be scaled in place', async () => {
+    const rig = await warmRig({ config: { 'jobmanager.scheduler': 'adaptive' } });
+    await upgrade(rig);
+    const before = [clusters(rig), rig.status().jobStatus.jobId];
+    rig.edit({ flinkConfiguration: { 'pipeline.jobvertex-parallelism-overrides': `${VERTEX_ID}:3` } });
+    await rig.ready();
+    await rig.until(() => rig.flink.processing('orders')?.parallelism === 3);
+    expect([clusters(rig), rig.status().jobStatus.jobId]).to.deep.equal(before);
+    expect(rig.flink.violations()).to.deep.equal([]);
+  });
+
+  it('leaves a job that the health check restarts, with its state, when its checkpoints stop', async () => {
+    const config = optionsOf({
+      'cluster.health-check.enabled': true,
+      'cluster.health-check.checkpoint-progress.enabled': true,
+    });
+    const rig = await warmRig({ config: { ...config, 'execution.checkpointing.timeout': '5 s' } });
+    await upgrade(rig);
+    await rig.clock.advance(120_000);
+    rig.expectUnbroken(2);
+    rig.flink.misbehave({ checkpoints: 'fail' });
+    await rig.readyAfterRuns(3);
+    rig.expectUnbroken(3);
+    expect(rig.events('RestartUnhealthyJob')).to.have.length(1);
+  });
 
   it('takes off `<name>-rest` the annotations and labels that the spec has dropped, and no others', async () => {
     const setting = (text) => ({
