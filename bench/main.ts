@@ -3,7 +3,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { contenderNamed, CONTENDERS, type Contender } from './contenders.js';
 import { measureCommands } from './parts/commands.js';
 import { measureFleet } from './parts/fleet.js';
@@ -134,9 +134,10 @@ program
 
 program
   .command('upgrade')
-  .description('savepoint upgrades of a real Flink job, on the lab that is up')
+  .description('upgrades of a real Flink job, on the lab that is up')
   .option('--modes <names>', 'of native, standalone', listOf(['native', 'standalone']), ['native', 'standalone'])
   .option('--versions <names>', 'of 1.20, 2.1', listOf(['1.20', '2.1']), ['1.20', '2.1'])
+  .addOption(new Option('--upgrade-mode <name>').choices(['savepoint', 'last-state']).default('savepoint'))
   .option('--upgrades <n>', 'for each contender, mode and version', count, 5)
   .option('--ballast-mb <n>', "the size of the job's state", count, 0)
   .option('--no-ha', 'without Kubernetes high availability')

@@ -20,6 +20,7 @@ import { silent } from '../world/workloads.js';
 export interface UpgradeOptions {
   modes: WitnessOptions['mode'][];
   versions: WitnessOptions['version'][];
+  upgradeMode: 'savepoint' | 'last-state';
   upgrades: number;
   ballastMb: number;
   ha: boolean;
@@ -35,9 +36,10 @@ const FOR_BALLAST = {
   'execution.checkpointing.snapshot-compression': 'true',
 };
 
-/** Savepoint upgrades of the witness job. One run that fails does not cost the others. */
+/** Upgrades of the witness job. One run that fails does not cost the others. */
 export async function measureUpgrades(options: UpgradeOptions): Promise<void> {
-  const { ballastMb, ha } = options;
+  const { ballastMb, ha, upgradeMode } = options;
+  const traits = [ballastMb && `${ballastMb} MB`, !ha && 'no HA', upgradeMode !== 'savepoint' && upgradeMode];
   const failed = [];
   await deleteLeftovers();
   await deleteCrds('');
@@ -46,7 +48,7 @@ export async function measureUpgrades(options: UpgradeOptions): Promise<void> {
   for (const mode of options.modes) {
     for (const version of options.versions) {
       for (const name of options.names) {
-        const variant = `${mode}, Flink ${version}${ballastMb ? `, ${ballastMb} MB` : ''}${ha ? '' : ', no HA'}`;
+        const variant = [mode, `Flink ${version}`, ...traits].filter(Boolean).join(', ');
         try {
           options.record({
             part: 'upgrade',
@@ -71,7 +73,7 @@ async function run(name: string, kind: WitnessOptions, options: UpgradeOptions):
   const job = new Witness(namespace, {
     ...kind,
     ha: options.ha,
-    upgradeMode: 'savepoint',
+    upgradeMode: options.upgradeMode,
     args: ['--ballast-mb', String(options.ballastMb)],
     // The suites' settings for a quick start are taken out: Flink and its JVMs run as they come.
     container: { env: undefined },
@@ -104,7 +106,7 @@ async function run(name: string, kind: WitnessOptions, options: UpgradeOptions):
       // Lets the JVMs finish compiling.
       await sleep(3000);
       const [editedAt, oldPods] = [Date.now(), timeline.livePods];
-      await job.restart('savepoint');
+      await job.restart(options.upgradeMode);
       await settled(generation, oldPods);
       const { runs } = job;
       const handOver = handOvers(runs).at(-1)!;
