@@ -33,6 +33,8 @@ const TUNED = {
 /** It notices a starting job at this interval. In a fleet, that would multiply its idle cost. */
 const TUNED_FOR_FEW = { 'reconcile.interval': '1 s' };
 const SMALL_HEAP = '-Xmx384m';
+/** The JVM would call a replaced Service at its old address for up to 30 s. In a fleet, this would add look-ups. */
+const FRESH_ADDRESSES = '-Dsun.net.inetaddr.ttl=0 -Dsun.net.inetaddr.negative.ttl=0';
 
 export function contenderNamed(
   name: string,
@@ -48,7 +50,8 @@ export function contenderNamed(
   const isTuned = name === 'apache-tuned';
   const tuning = isTuned && { ...TUNED, ...(!isFleet && TUNED_FOR_FEW) };
   const command = [...peer.split(' '), ...pairs({ ...tuning, ...settings })];
-  return { name, command, env: isTuned ? { JVM_ARGS: SMALL_HEAP } : {} };
+  const JVM_ARGS = isFleet ? SMALL_HEAP : `${SMALL_HEAP} ${FRESH_ADDRESSES}`;
+  return { name, command, env: isTuned ? { JVM_ARGS } : {} };
 }
 
 /** The unit of the CPU times in /proc. */
