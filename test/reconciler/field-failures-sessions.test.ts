@@ -5,6 +5,7 @@ import { deployments } from '../../src/kube/kinds.js';
 import { namespaces } from '../../src/testing/index.js';
 import { HA } from '../flink/specs.js';
 import { optionsOf } from '../support/rig.js';
+import { savepointOnDeletionTests } from '../support/savepoint-on-deletion.js';
 import { SessionRig } from '../support/session.js';
 import { SnapshotRig } from '../support/snapshot.js';
 
@@ -199,29 +200,11 @@ describe("failures that have left session jobs' deletions stuck", () => {
     await rig.until(() => !rig.api.get(namespaces, { name: 'default' }), 10_000);
   });
 
-  for (const [what, misbehaviour, end] of [
-    ['never started', { main: 'throw' }],
-    ['has finished', {}, (rig) => rig.flink.finishJob('orders')],
-  ]) {
-    it(`savepoint-on-deletion applies to a job that ${what}`, async () => {
-      const rig = await SessionRig.with({ settings });
-      rig.flink.misbehave(misbehaviour);
-      rig.submit('orders');
-      await rig.clock.advance(3000);
-      end?.(rig);
-      rig.delete();
-      await rig.until(() => !rig.get(), 10_000);
-    });
-  }
-
-  it('savepoint-on-deletion applies to a job that cannot write its savepoint', async () => {
-    const rig = await running({}, { settings });
-    rig.flink.misbehave({ savepoints: 'fail' });
-    rig.delete();
-    expect((await rig.stalled('SavepointError')).message).to.match(/IO-problem.*savepoint-on-deletion off/);
-    rig.expectUnbroken(1);
-    rig.edit({ flinkConfiguration: optionsOf({ 'job.savepoint-on-deletion': false }) });
-    await rig.until(() => !rig.get(), 5000);
+  savepointOnDeletionTests({
+    start: () => SessionRig.with({ settings }),
+    create: (rig) => rig.submit('orders'),
+    running: () => running({}, { settings }),
+    unstarted: { 'never started': { main: 'throw' } },
   });
 });
 

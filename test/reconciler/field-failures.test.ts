@@ -4,6 +4,7 @@ import { configMaps, deployments } from '../../src/kube/kinds.js';
 import { namespaces } from '../../src/testing/index.js';
 import { HA, mainContainer } from '../flink/specs.js';
 import { optionsOf, Rig } from '../support/rig.js';
+import { savepointOnDeletionTests } from '../support/savepoint-on-deletion.js';
 
 const SAVEPOINT = { job: { upgradeMode: 'savepoint' } };
 const VERSIONS = [
@@ -262,30 +263,11 @@ describe('failures that have left deletions stuck', () => {
     await rig.until(() => !rig.api.get(namespaces, { name: 'default' }), 10_000);
   });
 
-  for (const [what, misbehaviour, end] of [
-    ['never started', { jobManager: 'crash' }],
-    ['never left main', { main: 'hang' }],
-    ['has finished', {}, (rig) => rig.flink.finishJob('orders')],
-  ]) {
-    it(`savepoint-on-deletion applies to a job that ${what}`, async () => {
-      const rig = await Rig.start();
-      rig.flink.misbehave(misbehaviour);
-      rig.create({ config });
-      await rig.clock.advance(3000);
-      end?.(rig);
-      rig.delete();
-      await rig.until(() => !rig.get(), 10_000);
-    });
-  }
-
-  it('savepoint-on-deletion applies to a job that cannot write its savepoint', async () => {
-    const rig = await running({ config });
-    rig.flink.misbehave({ savepoints: 'fail' });
-    rig.delete();
-    expect((await rig.stalled('SavepointError')).message).to.match(/IO-problem.*savepoint-on-deletion off/);
-    rig.expectUnbroken(1);
-    rig.edit({ flinkConfiguration: optionsOf({ 'job.savepoint-on-deletion': false }) });
-    await rig.until(() => !rig.get(), 5000);
+  savepointOnDeletionTests({
+    start: () => Rig.start(),
+    create: (rig) => rig.create({ config }),
+    running: () => running({ config }),
+    unstarted: { 'never started': { jobManager: 'crash' }, 'never left main': { main: 'hang' } },
   });
 });
 
