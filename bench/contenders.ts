@@ -1,6 +1,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { openSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { memoryOf } from '../test/e2e/support/memory.js';
 
 /** An operator as a black box: a command that reads `KUBECONFIG`. */
 export interface Contender {
@@ -105,8 +106,9 @@ export class Running {
     if (this.#child.kill(signal)) await once(this.#child, 'exit');
   }
 
-  #memory(field: string): number {
-    return (Number(new RegExp(`${field}:\\s+(\\d+)`).exec(this.#read('status'))?.[1]) * 1024) / 1e6;
+  #memory(field: 'VmRSS' | 'VmHWM'): number {
+    this.assertAlive();
+    return memoryOf(this.#child.pid, field);
   }
 
   #read(file: string): string {

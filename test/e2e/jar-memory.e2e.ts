@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect } from 'chai';
+import { memoryOf } from './support/memory.js';
 import { sessionScenario } from './support/session.js';
 import { until } from './support/wait.js';
 
@@ -44,12 +45,9 @@ describe('a 200 MiB jar', () => {
       const { text } = await until('its start', () => operator.lines('info').find(({ at }) => at > began));
       await until('its caches', async () => (await fetch(`http://127.0.0.1:${JSON.parse(text).port}/readyz`)).ok);
 
-      const megabytes = (field: string) =>
-        Number(new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${operator.pid}/status`, 'utf8'))[1]) *
-        1.024e-3;
-      const before = megabytes('VmRSS');
+      const before = memoryOf(operator.pid, 'VmRSS');
       await job.restores(() => job.edit({ job: { jarURI } }));
-      const added = megabytes('VmHWM') - before;
+      const added = memoryOf(operator.pid, 'VmHWM') - before;
       console.log(`      ${added.toFixed(1)} MB on top of ${before.toFixed(1)} MB`);
       expect(added).to.be.below(50);
     });
