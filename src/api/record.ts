@@ -173,6 +173,8 @@ const recordSchema = z.object({
   /** Set once a deletion has begun: whether the restore point is to outlive the resource. */
   keepState: z.boolean().optional(),
   origin: originSchema.optional(),
+  /** The Apache operator's autoscaler sized the job. `specDigest` is that of the spec as its user had written it then. */
+  autoscaled: z.object({ specDigest: z.string() }).optional(),
   /** The FlinkStateSnapshots that are yet to be created. */
   snapshotsDue: z.array(dueSnapshotSchema).optional(),
   savepointRequest: requestSchema.optional(),

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { DeploymentSpec } from '../api/flink-deployment.js';
 import { parseQuantity } from '../api/quantity.js';
 import type { SessionJobSpec } from '../api/session-job.js';
@@ -158,4 +159,15 @@ export function diffSpecs<Kind extends DeploymentSpec | SessionJobSpec>(
     changes.push({ field: (is ?? was)!.field, kind, before: was?.value, after: is?.value });
   }
   return { kind: KINDS.findLast((kind) => changes.some((change) => change.kind === kind)) ?? 'none', changes };
+}
+
+/**
+ * Stands for all that a cluster or a job is started with, and gives none of it away. Two specs have the same digest
+ * when they differ only in nonces, in `job.state` and in what needs no restart.
+ */
+export function specDigest(spec: DeploymentSpec | SessionJobSpec): string {
+  const counts = ({ id }: Fact) =>
+    kindOf(id, 'native', spec) !== 'ignore' && !/^spec\.(job\.state|(job\.)?\w+Nonce)$/.test(id);
+  const facts = [...factsOf(spec).values()].filter(counts).map(({ id, meaning }) => JSON.stringify([id, meaning]));
+  return createHash('sha256').update(facts.sort().join()).digest('hex').slice(0, 32);
 }
