@@ -46,3 +46,7 @@
 - apiGroups: [networking.k8s.io]
   resources: [ingresses]
   verbs: [get, create, update, delete]
+# It asks whether a job's service account may use ConfigMaps before it gives the job Kubernetes HA.
+- apiGroups: [authorization.k8s.io]
+  resources: [localsubjectaccessreviews]
+  verbs: [create]

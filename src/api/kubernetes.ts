@@ -25,6 +25,7 @@ export type Deployment = Named<k8s.V1Deployment>;
 export type Ingress = Named<k8s.V1Ingress>;
 export type KubeEvent = Named<k8s.CoreV1Event>;
 export type Lease = Named<k8s.V1Lease>;
+export type LocalSubjectAccessReview = Named<k8s.V1LocalSubjectAccessReview>;
 export type Pod = Named<k8s.V1Pod>;
 export type ResourceQuota = Named<k8s.V1ResourceQuota>;
 export type Secret = Named<k8s.V1Secret>;

@@ -25,6 +25,12 @@ export const services = defineKind<api.Service>('v1', 'Service', 'services');
 export const deployments = defineKind<api.Deployment>('apps/v1', 'Deployment', 'deployments');
 export const ingresses = defineKind<api.Ingress>('networking.k8s.io/v1', 'Ingress', 'ingresses');
 export const leases = defineKind<api.Lease>('coordination.k8s.io/v1', 'Lease', 'leases');
+/** Only ever created, with an empty name: the reply is the answer, and nothing is stored. */
+export const localSubjectAccessReviews = defineKind<api.LocalSubjectAccessReview>(
+  'authorization.k8s.io/v1',
+  'LocalSubjectAccessReview',
+  'localsubjectaccessreviews',
+);
 export const customResourceDefinitions = defineKind<api.CustomResourceDefinition>(
   'apiextensions.k8s.io/v1',
   'CustomResourceDefinition',

@@ -124,6 +124,31 @@ export function apiServerContract(connect) {
     await client.delete(namespaces, { name: namespace });
   });
 
+  describe('access reviews', () => {
+    const resourceAttributes = { namespace, verb: 'create', resource: 'configmaps' };
+    const spec = { user: 'someone', groups: ['system:masters'], resourceAttributes };
+    const review = (more = {}) =>
+      client.create(kinds.localSubjectAccessReviews, { metadata: { namespace, name: '' }, spec, ...more });
+
+    it('echoes the question with its answer, and stores nothing', async () => {
+      const answer = await review();
+      expect(answer.spec).to.deep.equal(spec);
+      expect(answer.status.allowed).to.equal(true);
+      expect(answer.metadata).not.to.have.any.keys('uid', 'resourceVersion');
+      expect((await refusal(client.list(kinds.localSubjectAccessReviews, { namespace }))).status).to.equal(405);
+    });
+
+    for (const [what, more] of Object.entries({
+      'has a name': { metadata: { namespace, name: 'named' } },
+      'is about nobody': { spec: { resourceAttributes } },
+      'is about another namespace': {
+        spec: { ...spec, resourceAttributes: { ...resourceAttributes, namespace: 'other' } },
+      },
+    })) {
+      it(`refuses a review that ${what}`, async () => expect((await refusal(review(more))).status).to.equal(422));
+    }
+  });
+
   describe('objects', () => {
     it('fills in what the server owns, and generates a name', async () => {
       const { metadata } = await widget({ name: undefined, generateName: 'made-', labels: {}, finalizers: [] });

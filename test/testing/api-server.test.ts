@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { KubeClient } from '../../src/kube/client.js';
-import { configMaps } from '../../src/kube/kinds.js';
+import { configMaps, localSubjectAccessReviews } from '../../src/kube/kinds.js';
 import { kubeConfigTransport } from '../../src/kube/kubeconfig.js';
 import { MockApiServer, VirtualClock } from '../../src/testing/index.js';
 
@@ -23,6 +23,17 @@ describe('MockApiServer', () => {
     void outcomeOf(watching).then((outcome) => (seen.outcome = outcome));
     return seen;
   }
+
+  it('denies the access reviews that match, until that is undone', async () => {
+    const isAllowed = async (user) => {
+      const spec = { user, resourceAttributes: { namespace: 'default', verb: 'get', resource: 'configmaps' } };
+      return (await api.client().create(localSubjectAccessReviews, { ...named(''), spec })).status.allowed;
+    };
+    const undo = api.deny(({ user }) => user === 'guest');
+    expect([await isAllowed('guest'), await isAllowed('flink')]).to.deep.equal([false, true]);
+    undo();
+    expect(await isAllowed('guest')).to.equal(true);
+  });
 
   const faults = [
     [{ status: 500 }, 500, false],

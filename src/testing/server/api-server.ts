@@ -5,6 +5,7 @@ import { customResourceDefinitions, type Kind } from '../../kube/kinds.js';
 import type { HttpRequest, HttpResponse, Transport } from '../../kube/transport.js';
 import { Random } from '../random.js';
 import { TimerScope } from '../timer-scope.js';
+import { isAccessReview, reviewAccess, type Denial } from './access-reviews.js';
 import { manageCrds } from './crd-lifecycle.js';
 import { discover, UNAVAILABLE } from './discovery.js';
 import { copy, mergePatch } from './documents.js';
@@ -56,6 +57,7 @@ export class MockApiServer {
   readonly #timers: TimerScope;
   readonly #resources: Resources;
   readonly #interceptors = new Set<Interceptor>();
+  readonly #denials = new Set<Denial>();
   readonly #watches = new Set<Watch>();
   readonly #waiting = new Set<(error: Error) => void>();
   readonly #brokenGroups = new Set<string>();
@@ -145,6 +147,12 @@ export class MockApiServer {
     return () => this.#interceptors.delete(interceptor);
   }
 
+  /** Answers the access reviews that match with "not allowed"; it refuses no request. Returns the function that undoes it. */
+  deny(denial: Denial): () => void {
+    this.#denials.add(denial);
+    return () => this.#denials.delete(denial);
+  }
+
   /** The requests of the watches that are open. */
   get watches(): ApiRequest[] {
     return Array.from(this.#watches, ({ request }) => request);
@@ -224,6 +232,7 @@ export class MockApiServer {
       if (verb === 'discover') return discover(this.registry.catalog, this.#brokenGroups, request.path);
       if (this.#brokenGroups.has(apiVersion)) return UNAVAILABLE;
       if (verb === 'proxy' && plural === 'services') return proxy(this.registry, this.podServer, request);
+      if (isAccessReview(request)) return reviewAccess(request, this.#denials);
       const type = this.registry.catalog.find({ apiVersion, plural });
       if (!type) return NO_SUCH_PATH;
       if (verb !== 'watch') return this.#resources.serve(type, request);

@@ -23,7 +23,7 @@ export function resourceOf({ apiVersion, plural }: kinds.Kind): string {
   return slash < 0 ? plural : `${plural}.${apiVersion.slice(0, slash)}`;
 }
 
-function typeOf(kind: kinds.Kind, traits: Partial<ResourceType> = {}): ResourceType {
+export function typeOf(kind: kinds.Kind, traits: Partial<ResourceType> = {}): ResourceType {
   const [version = '', group = ''] = kind.apiVersion.split('/').reverse();
   const usual = { namespaced: true, hasStatus: false, hasGeneration: false };
   return { ...kind, group, version, resource: resourceOf(kind), ...usual, ...traits };

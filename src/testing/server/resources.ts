@@ -4,7 +4,7 @@ import type { ResourceType } from './catalog.js';
 import { isFields, jsonPatch, mergePatch, valueAt } from './documents.js';
 import type { DeleteOptions, Registry } from './registry.js';
 import { NO_SUCH_PATH, type ApiRequest, type Reply } from './requests.js';
-import { invalid, Refusal } from './status.js';
+import { invalid, methodNotAllowed, Refusal } from './status.js';
 
 /** How many paged lists can be under way before the oldest one's token expires. */
 const OPEN_LISTS = 100;
@@ -42,7 +42,7 @@ export class Resources {
       if (verb === 'delete') for (const { metadata } of list.items) this.#delete(type, metadata, request);
       return { status: 200, body: list };
     }
-    throw new Refusal(405, 'the server does not allow this method on the requested resource');
+    throw methodNotAllowed();
   }
 
   #list(type: ResourceType, { namespace, query }: ApiRequest) {
@@ -132,7 +132,7 @@ function patched(object: object, { contentType, body }: ApiRequest): unknown {
 }
 
 /** The object in a request's body, which must agree with the request's path. */
-function objectIn(body: unknown, type: typeof SCALE, { namespace, name }: Partial<ObjectRef>): KubeObject {
+export function objectIn(body: unknown, type: typeof SCALE, { namespace, name }: Partial<ObjectRef>): KubeObject {
   if (!isFields(body)) throw new Refusal(400, 'the body of the request is not a JSON object');
   const { apiVersion, kind, metadata } = body as Partial<KubeObject>;
   const claims = [

@@ -68,6 +68,9 @@ export const conflict = (type: Subject, name: string, why: string): Refusal =>
 export const forbidden = (type: Subject, name: string, why: string): Refusal =>
   new Refusal(403, `${type.resource} "${name}" is forbidden: ${why}`, 'Forbidden', about(type, name));
 
+export const methodNotAllowed = (): Refusal =>
+  new Refusal(405, 'the server does not allow this method on the requested resource');
+
 export const invalid = ({ kind, group }: Subject, name: string, problems: string[]): Refusal =>
   new Refusal(
     422,
