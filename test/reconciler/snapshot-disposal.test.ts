@@ -180,6 +180,28 @@ describe('a savepoint is not disposed of', () => {
     await expectDisposed(rig, path);
   });
 
+  it('while a job runs from it whose HA metadata has been deleted', async () => {
+    const { rig, path } = await withSavepoint();
+    await startCopy(rig, path, { config: RARELY });
+    rig.flink.checkpoint('copy');
+    await rig.clock.advance(1000);
+    rig.deleteHaData(/^copy-.*config-map$/);
+    await expectHeld(rig, path, /copy started from it and, with no checkpoint in its HA metadata/);
+    rig.edit({ restartNonce: 1, job: { upgradeMode: 'savepoint' } }, 'copy');
+    await expectDisposed(rig, path);
+  });
+
+  it('while the HA metadata of a job that runs from it cannot be read', async () => {
+    const { rig, path } = await withSavepoint();
+    await startCopy(rig, path);
+    const lift = rig.api.intercept(({ plural, query }) =>
+      plural === 'configmaps' && query.labelSelector?.includes('app=copy') ? { status: 500 } : undefined,
+    );
+    await expectHeld(rig, path, /HA metadata cannot be read/);
+    lift();
+    await expectDisposed(rig, path);
+  });
+
   it('while checkpoints descend from a claim on it', async () => {
     const { rig, path } = await withSavepoint();
     await startCopy(rig, path, { config: { 'execution.savepoint-restore-mode': 'LEGACY' } });

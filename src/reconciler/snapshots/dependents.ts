@@ -4,6 +4,7 @@ import { latestSnapshots } from '../../flink/rest-snapshots.js';
 import { tolerate } from '../../kube/client.js';
 import { configMaps, type Kind } from '../../kube/kinds.js';
 import { outlastStatsCache } from '../fresh-stats.js';
+import { readOwnHa } from '../ha-access.js';
 import { KEPT_STATE_KEY, KEPT_STATE_LABEL } from '../kept-state.js';
 import { UnreadableStatusError } from '../reconciled-spec.js';
 import type { JobResource } from '../subject.js';
@@ -48,11 +49,17 @@ async function whyNeeded(access: Access, kind: Kind<JobResource>, resource: JobR
   let need = needOf(path, facts);
   if (need.needed === 'ask-flink') {
     await outlastStatsCache(job, job.now);
-    const latest = await latestSnapshots(job.flink, facts.history.job.jobId ?? '').catch(() => undefined);
-    need = needOf(path, { ...facts, latest });
+    facts.latest = await latestSnapshots(job.flink, facts.history.job.jobId ?? '').catch(() => undefined);
+    need = needOf(path, facts);
   }
+  if (need.needed === 'ask-ha') {
+    const settings = job.subject.host?.model.ha ?? facts.history.record.run?.setup.ha ?? { type: 'none' };
+    facts.ha = settings.type === 'other' ? 'opaque' : await readOwnHa(job, settings).catch(() => undefined);
+    need = needOf(path, facts);
+  }
+  if (need.needed === 'ask-ha') return 'may need it, and its HA metadata cannot be read';
   if (need.needed === 'ask-flink') return 'may need it, and its JobManager does not answer';
-  return need.needed ? need.why : undefined;
+  return need.needed === true ? need.why : undefined;
 }
 
 /** The name of a FlinkStateSnapshot that stands for this savepoint and is not about to dispose of it. */

@@ -1,4 +1,5 @@
 import type { OperatorRecord, RestorePoint } from '../../api/record.js';
+import type { HaData } from '../../flink/ha.js';
 import type { ClusterModel } from '../../flink/model.js';
 import type { LatestSnapshots } from '../../flink/rest-snapshots.js';
 import type { History } from '../history.js';
@@ -23,13 +24,15 @@ export interface JobFacts {
   isSessionJob: boolean;
   /** What its JobManager says, if that has been asked. */
   latest?: LatestSnapshots;
+  /** Its cluster's HA metadata, if that has been read. `opaque` is a kind of HA that the operator cannot read. */
+  ha?: Pick<HaData, 'jobs' | 'recoverable'> | 'opaque';
 }
 
 /** `why` continues a sentence that begins with the job's name. */
-export type Need = { needed: false } | { needed: true; why: string } | { needed: 'ask-flink' };
+export type Need = { needed: false } | { needed: true; why: string } | { needed: 'ask-flink' | 'ask-ha' };
 
 /** Whether a job could still have to read the savepoint at `path`. */
-export function needOf(path: string, { history, named, isSessionJob, latest }: JobFacts): Need {
+export function needOf(path: string, { history, named, isSessionJob, latest, ha }: JobFacts): Need {
   const { record, hasRun, deployed, job } = history;
   const { restore, stop, run } = record;
   const is = (other: string | undefined) => other !== undefined && isSameSnapshot(path, other);
@@ -54,6 +57,13 @@ export function needOf(path: string, { history, named, isSessionJob, latest }: J
       return because('started from it and, with no high availability, reads it again if its JobManager restarts');
     if (!latest) return { needed: 'ask-flink' };
     if (latest.checkpointId === undefined) return because('started from it and has yet to complete a checkpoint');
+    // Being set up for HA is not enough: a JobManager that finds no checkpoint there goes back to where the job began.
+    if (!ha) return { needed: 'ask-ha' };
+    const { jobId = '' } = job;
+    if (ha !== 'opaque' && ha.jobs.get(jobId) === undefined && (!isSessionJob || ha.recoverable.has(jobId)))
+      return because(
+        'started from it and, with no checkpoint in its HA metadata, reads it again if its JobManager restarts',
+      );
   }
 
   // A job that fails or is cancelled goes on from the newest thing that it wrote, which may be a savepoint.
