@@ -41,8 +41,12 @@ describe('a history', () => {
     ['loses what is too old', { count: 9, ageMs: 8 }, [1]],
     ['keeps its newest whatever the limits', { count: 0, ageMs: 0 }, [1, 2, 3]],
   ];
-  for (const [behaviour, limits, surplus] of cases)
-    it(behaviour, () => expect(surplusOf([1, 2, 3, 4], (at) => at, limits, 10)).to.deep.equal(surplus));
+  for (const [behaviour, { count, ageMs }, surplus] of cases) {
+    it(behaviour, () => {
+      const found = surplusOf([1, 2, 3, 4], (at) => at, { count: { most: count }, ageMs: { most: ageMs } }, 10);
+      expect(found.map(({ entry }) => entry)).to.deep.equal(surplus);
+    });
+  }
 });
 
 describe("a job's snapshots", () => {

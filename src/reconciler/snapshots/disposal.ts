@@ -75,7 +75,11 @@ export async function dispose(
       return { disposal: underWay, againInMs };
     }
     await pass.release();
-    pass.notify('Normal', 'SavepointDisposed', `The savepoint at ${path} is gone`);
+    pass.notify(
+      'Normal',
+      'SavepointDisposed',
+      `The savepoint at ${path} is gone: its FlinkStateSnapshot was deleted with spec.savepoint.disposeOnDelete on`,
+    );
     return {};
   }
 

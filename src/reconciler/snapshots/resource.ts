@@ -59,7 +59,7 @@ export function snapshotFor({ resource, ref, subject, options }: Pass, due: DueS
   const savepoint = {
     path,
     formatType: options['savepoint.format.type'],
-    disposeOnDelete: options['savepoint.dispose-on-delete'],
+    disposeOnDelete: options['savepoint.dispose-on-delete'] ?? false,
     alreadyExists: path !== undefined,
   };
   // Only those that put it in this operator's care: a GitOps tool would prune what carries its tracking label.

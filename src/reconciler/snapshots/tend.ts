@@ -72,7 +72,7 @@ async function trigger(pass: Pass, kube: KubeClient, verdict: Verdict): Promise<
 }
 
 async function cleanUp(pass: Pass, kube: KubeClient, verdict: Verdict): Promise<number> {
-  await cleanUpResources(pass, kube);
+  await cleanUpResources(pass, kube, verdict);
   // Passes follow each other closely while a snapshot is tracked, and each try at a disposal lists the namespace.
   return TYPES.some((type) => infoOf(pass, type).triggerId) ? Infinity : cleanUpHistory(pass, kube, verdict);
 }
