@@ -173,8 +173,17 @@ const recordSchema = z.object({
   /** Set once a deletion has begun: whether the restore point is to outlive the resource. */
   keepState: z.boolean().optional(),
   origin: originSchema.optional(),
-  /** The Apache operator's autoscaler sized the job. `specDigest` is that of the spec as its user had written it then. */
-  autoscaled: z.object({ specDigest: z.string() }).optional(),
+  /** What the Apache operator's autoscaler left in the recorded spec. Empty once it is known that nothing is left. */
+  autoscaled: z
+    .object({
+      /** With tuned memory: digests of the spec as its user had written it then, and as it was tuned. */
+      specDigest: z.string().optional(),
+      tunedDigest: z.string().optional(),
+      /** With vertex parallelism: a digest of the overrides, if any, that the user had written then. */
+      overridesDigest: z.string().optional(),
+      resetNonce: Nonce.optional(),
+    })
+    .optional(),
   /** The FlinkStateSnapshots that are yet to be created. */
   snapshotsDue: z.array(dueSnapshotSchema).optional(),
   savepointRequest: requestSchema.optional(),

@@ -104,8 +104,9 @@ function* aboutConfiguration({ spec, options }: ClusterModel): Iterable<Warning>
     else if (given.spellingOf(key) !== key && differs(given.get(key)))
       yield disagreement(fieldOf(key), given.spellingOf(key));
     if (isAutoscaler(key) && key.endsWith('job.autoscaler.enabled') && given.flag(key)) {
-      const message = 'has no effect: this operator has no autoscaler';
-      yield { reason: 'AutoscalerUnavailable', field: fieldOf(key), message, fix: 'Set the parallelism in the spec' };
+      const message = 'scales nothing: this operator has no autoscaler';
+      const fix = `Remove it, which keeps an adopted job's sizing; "false" returns the job to the sizing in its spec`;
+      yield { reason: 'AutoscalerUnavailable', field: fieldOf(key), message, fix };
     }
   }
 }
