@@ -27,7 +27,7 @@ const haSchema = z.discriminatedUnion('type', [
 ]);
 
 /** How a run was set up. Operator defaults may have changed since, so its spec alone cannot tell. */
-const setupSchema = z.object({
+export const setupSchema = z.object({
   version: z.string(),
   ha: haSchema,
   checkpointDir: z.string().optional(),
@@ -36,6 +36,10 @@ const setupSchema = z.object({
   retainsCheckpoints: z.boolean(),
   /** Its user has told Flink to delete the HA record of a job that has ended. */
   forgetsEnd: z.boolean().optional(),
+  /** Its spec said nothing of HA, and the operator turned it on. */
+  impliedHa: z.boolean().optional(),
+  /** One of its directories outlives its pods. Absent where an earlier release set the run up. */
+  durable: z.boolean().optional(),
 });
 export type RunSetup = z.infer<typeof setupSchema>;
 
@@ -51,8 +55,10 @@ const runSchema = z.object({
   refusal: z.string().optional(),
   /** When the run before was told to stop for an upgrade, until this one is seen running. */
   downSince: z.number().optional(),
-  /** It came of a submission that arrived late, so it may not be what the spec asks for. */
+  /** It is not, or may not be, what the recorded spec asks for: its submission arrived late, or it was adopted. */
   outdated: z.boolean().optional(),
+  /** Its JobManager has forgotten it, which happens only to a job that has ended. */
+  vanished: z.boolean().optional(),
   /** Flink's start time for the job when it was first seen running. A JobManager that recovers it gives a new one. */
   ranSince: z.number().optional(),
   /** The newest checkpoint known when the run was last about to be stopped. */
@@ -114,11 +120,20 @@ export type DueSnapshot = z.infer<typeof dueSnapshotSchema>;
 /** A nonce whose snapshot is tracked in status. */
 const requestSchema = z.object({ nonce: Nonce, since: z.number(), retryAt: z.number().optional() });
 
-const recordSchema = z.object({
+export const recordSchema = z.object({
   version: z.literal(1),
   /** With `reconciledAt`, ties the record to the status around it, which another operator may have moved on. */
   jobId: z.string().optional(),
   reconciledAt: z.number().optional(),
+  /** The resource that the record was written for. One that is restored from a backup has another uid. */
+  uid: z.string().optional(),
+  /**
+   * The record has yet to be compared with what exists. `new`: the resource shows no sign of a past. `lost`: its status
+   * is gone, or older than its job. `foreign`: another operator or release wrote the status.
+   */
+  unverified: z.enum(['new', 'lost', 'foreign']).optional(),
+  /** The run is one that an earlier resource of this name began, and has not been seen running under this one. */
+  inherited: z.boolean().optional(),
   /** Raised before each irreversible step, so that the write conflicts with any other operator's. */
   fence: z.number(),
   /** The generation that `lastReconciledSpec` stands for. */
@@ -168,8 +183,10 @@ const recordSchema = z.object({
   faceKeys: faceKeysSchema.optional(),
   /** Scaling in place has begun and is not yet recorded. */
   scaling: z.boolean().optional(),
-  /** The uid of the ConfigMap of kept state that the first run supersedes. */
-  supersedes: z.string().optional(),
+  /** The values that `savepointRedeployNonce` had before the one in `lastReconciledSpec`, oldest first. */
+  usedNonces: z.array(z.string()).optional(),
+  /** A session cluster's: by job id, the newest checkpoint in HA metadata that it had to give up. 0 stands for none. */
+  lastCheckpoints: z.record(z.string(), z.number()).optional(),
   /** Set once a deletion has begun: whether the restore point is to outlive the resource. */
   keepState: z.boolean().optional(),
   origin: originSchema.optional(),
@@ -200,21 +217,8 @@ export type OperatorRecord = z.infer<typeof recordSchema>;
 
 export const RECORD_KEY = 'flink-lifecycle-operator/record';
 
-const keptStateSchema = z.object({
-  version: z.literal(1),
-  jobId: z.string().optional(),
-  restore: restorePointSchema,
-  setup: setupSchema.optional(),
-  origin: originSchema.optional(),
-  /** The cluster id that the HA metadata is filed under, if not the resource's name. */
-  cluster: z.string().optional(),
-  savepointRedeployNonce: z.union([z.number(), z.string()]).optional(),
-});
-
-/** What outlives a resource whose CRD was deleted. */
-export type KeptState = z.infer<typeof keptStateSchema>;
-
-function reader<T>(schema: z.ZodType<T>): (text: string | undefined) => T | undefined {
+/** Gives a reader that answers `undefined` for text that is not a record of a known version. */
+export function readerOf<T>(schema: z.ZodType<T>): (text: string | undefined) => T | undefined {
   return (text) => {
     try {
       return text === undefined ? undefined : schema.parse(JSON.parse(text));
@@ -224,6 +228,4 @@ function reader<T>(schema: z.ZodType<T>): (text: string | undefined) => T | unde
   };
 }
 
-/** Gives `undefined` for text that is not a record of a known version. */
-export const parseRecord = reader(recordSchema);
-export const parseKeptState = reader(keptStateSchema);
+export const parseRecord = readerOf(recordSchema);

@@ -1,6 +1,7 @@
 import { stringify } from 'yaml';
 import { API_VERSION } from '../api/fields.js';
 import type { KubeObject, Secret } from '../api/kubernetes.js';
+import { withImpliedHa } from '../flink/implied-ha.js';
 import type { ClusterModel } from '../flink/model.js';
 import { buildCluster } from '../flink/objects.js';
 import { redactor } from '../flink/redact.js';
@@ -55,7 +56,7 @@ export async function render(paths: string[], flags: ManifestFlags, io: Io): Pro
     const [{ kind, metadata }, note] = [resource.manifest, noteOn(resource)];
     if (note) print(io.stderr, io, [[`note: ${kind}/${metadata.name}: ${note}`]]);
   }
-  const items = checked.flatMap(({ model, host }) => (model && !host ? objectsOf(model) : []));
+  const items = checked.flatMap(({ model, host }) => (model && !host ? objectsOf(withImpliedHa(model)) : []));
   if (flags.output === 'json') printJson(io, { apiVersion: 'v1', kind: 'List', items });
   else io.stdout.write(items.map(toYaml).join('---\n'));
   return 0;

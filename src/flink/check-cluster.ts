@@ -16,6 +16,11 @@ import { checkZooKeeper } from './zookeeper-access.js';
 
 export const RESOURCE_NAME = /^[a-z]([-a-z\d]{0,43}[a-z\d])?$/;
 
+/** A deletion gives the job's state up, so the advice says how to carry it over. */
+export const RECREATE =
+  'Revert this. To make the change, suspend the job with upgradeMode savepoint, note status.jobStatus.upgradeSavepointPath, ' +
+  'delete the resource, and create it again with that path as spec.job.initialSavepointPath';
+
 const TURN_ON_HA = `Set high-availability.type and ${HA_STORAGE_DIR}`;
 
 export function* checkCluster(model: ClusterModel): Iterable<Problem> {
@@ -93,7 +98,7 @@ export function* checkChange(model: ClusterModel, previous: DeploymentSpec | und
     }
     return;
   }
-  const fix = 'Delete the resource and create it again';
+  const fix = RECREATE;
   if (!job !== !previous.job) yield { field: 'spec.job', message: 'cannot be added or removed once deployed', fix };
   if (model.mode !== (previous.mode ?? 'native'))
     yield { field: 'spec.mode', message: 'cannot change once deployed', fix };

@@ -1,5 +1,5 @@
 import type { PodTemplate } from '../api/kubernetes.js';
-import { ROLES } from './names.js';
+import { ROLES, type Role } from './names.js';
 import type { ClusterModel } from './model.js';
 import { templateFileKey } from './operator-files.js';
 import { isWithin, localPath } from './paths.js';
@@ -15,16 +15,17 @@ function isOnLastingVolume(path: string, template: PodTemplate | undefined): boo
   return Object.keys(volume ?? {}).some((source) => !SHORT_LIVED.includes(source));
 }
 
-/** Whether what Flink writes under `uri` is still there once its pods are gone. */
-export function outlivesPods(
-  uri: string,
-  { spec, config, options }: Pick<ClusterModel, 'spec' | 'config' | 'options'>,
-): boolean {
+type Pods = Pick<ClusterModel, 'spec' | 'config' | 'options'>;
+
+/** The roles whose pods can write under `uri` what is still there once they are gone. */
+export function rolesOutlivedBy(uri: string, { spec, config, options }: Pods): readonly Role[] {
   const path = localPath(uri);
-  if (path === undefined) return true;
-  // One role is enough: small state is written by the JobManager alone, and doubt must not discard state.
-  return ROLES.some((role) => {
+  if (path === undefined) return ROLES;
+  return ROLES.filter((role) => {
     const template = specTemplate(spec, role, options);
     return template ? isOnLastingVolume(path, template) : templateFileKey(config, role) !== undefined;
   });
 }
+
+/** One role is enough: small state is written by the JobManager alone, and doubt must not discard state. */
+export const outlivesPods = (uri: string, pods: Pods): boolean => rolesOutlivedBy(uri, pods).length > 0;

@@ -44,8 +44,10 @@ export const renamingOf = (key: string): Renaming | undefined => RENAMINGS.get(k
 export const currentName = (key: string): string => renamingOf(key)?.names[0] ?? key;
 
 export const CHECKPOINT_DIR = 'execution.checkpointing.dir';
+export const CHECKPOINT_INTERVAL = 'execution.checkpointing.interval';
 export const SAVEPOINT_DIR = 'execution.checkpointing.savepoint-dir';
 export const SAVEPOINT_PATH = 'execution.state-recovery.path';
+export const HA_TYPE = 'high-availability.type';
 export const HA_STORAGE_DIR = 'high-availability.storageDir';
 export const JOB_ID = '$internal.pipeline.job-id';
 export const SLOTS = 'taskmanager.numberOfTaskSlots';

@@ -6,7 +6,9 @@ import { baselineFor, type Defaults } from './defaults.js';
 import { outlivesPods } from './durability.js';
 import {
   CHECKPOINT_DIR,
+  CHECKPOINT_INTERVAL,
   HA_STORAGE_DIR,
+  HA_TYPE,
   isOperatorKey,
   JOB_ID,
   SAVEPOINT_DIR,
@@ -39,6 +41,8 @@ export interface JobModel {
   options: Options;
   checkpointDir?: string;
   savepointDir?: string;
+  /** One of the two directories outlives the pods. */
+  durable: boolean;
   /** Absent if the configuration does not turn checkpoints on; the job's code still may. */
   checkpointIntervalMs?: number;
   checkpointTimeoutMs: number;
@@ -62,6 +66,8 @@ export interface ClusterModel extends JobModel {
   mode: Mode;
   version: Version;
   ha: HighAvailability;
+  /** The spec says nothing of HA, and `withImpliedHa` has turned it on. */
+  impliedHa?: boolean;
   /** Computed, not observed. A native session cluster starts with none. */
   taskManagers: number;
   rest: { port: number; tls: boolean };
@@ -69,7 +75,6 @@ export interface ClusterModel extends JobModel {
 }
 
 const RETENTION = 'execution.checkpointing.externalized-checkpoint-retention';
-const INTERVAL = 'execution.checkpointing.interval';
 
 const withFallbacks = (config: FlinkConfig, layer: Layer) =>
   config.with([...layer].filter(([key]) => !config.get(key)));
@@ -92,7 +97,7 @@ export function describeJob(
     : withFallbacks(given, [
         ['pipeline.name', name],
         [RETENTION, 'RETAIN_ON_CANCELLATION'],
-        [INTERVAL, job.upgradeMode === 'last-state' ? '5 min' : undefined],
+        [CHECKPOINT_INTERVAL, job.upgradeMode === 'last-state' ? '5 min' : undefined],
       ]).with([['execution.savepoint.ignore-unclaimed-state', job.allowNonRestoredState]]);
   const [checkpointDir, savepointDir] = [config.get(CHECKPOINT_DIR), config.get(SAVEPOINT_DIR)];
   const lasts = (uri?: string) => job !== undefined && uri !== undefined && isDurable(uri);
@@ -103,7 +108,8 @@ export function describeJob(
     options,
     checkpointDir,
     savepointDir,
-    checkpointIntervalMs: config.duration(INTERVAL) || undefined,
+    durable: lasts(savepointDir) || lasts(checkpointDir),
+    checkpointIntervalMs: config.duration(CHECKPOINT_INTERVAL) || undefined,
     checkpointTimeoutMs: config.duration('execution.checkpointing.timeout') ?? 600_000,
     tolerableCheckpointFailures: config.number('execution.checkpointing.tolerable-failed-checkpoints') ?? 0,
     retainsCheckpoints: isSet(RETENTION, 'retain_on_cancellation'),
@@ -125,7 +131,7 @@ export function haTypeOf(setting = 'none'): HighAvailability['type'] {
 }
 
 function highAvailabilityOf(config: FlinkConfig, version: Version): HighAvailability {
-  const [type, storageDir] = [haTypeOf(config.get('high-availability.type')), config.get(HA_STORAGE_DIR)];
+  const [type, storageDir] = [haTypeOf(config.get(HA_TYPE)), config.get(HA_STORAGE_DIR)];
   if (type !== 'zookeeper') return type === 'kubernetes' ? { type, storageDir } : { type };
   const setting = (name: string) => config.get(`high-availability.zookeeper.${name}`);
   const node = (path: string) => `/${path.split('/').filter(Boolean).join('/')}`;

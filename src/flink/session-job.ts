@@ -2,11 +2,12 @@ import type { DeploymentSpec } from '../api/flink-deployment.js';
 import { overlayOptions } from '../api/options.js';
 import type { Problem } from '../api/problem.js';
 import { parseSessionJobSpec, type SessionJobSpec } from '../api/session-job.js';
-import { checkChange, RESOURCE_NAME } from './check-cluster.js';
+import { checkChange, RECREATE, RESOURCE_NAME } from './check-cluster.js';
 import { checkConfiguration } from './check-config.js';
 import { checkJob } from './check-job.js';
 import { flatten } from './config.js';
 import { outlivesPods } from './durability.js';
+import { withImpliedHa } from './implied-ha.js';
 import { checkJarUri } from './jars/jar.js';
 import { CHECKPOINT_DIR, isOperatorKey, JOB_ID, SAVEPOINT_DIR, SAVEPOINT_PATH } from './keys.js';
 import { describeJob, type ClusterModel } from './model.js';
@@ -72,7 +73,7 @@ function* checkPlacement(spec: SessionJobSpec, host: ClusterModel, previous?: Se
   if (!RESOURCE_NAME.test(deploymentName)) {
     yield { field, message: 'must be the name of a FlinkDeployment in the same namespace' };
   } else if (previous && previous.deploymentName !== deploymentName) {
-    yield { field, message: 'cannot change once deployed', fix: 'Delete the resource and create it again' };
+    yield { field, message: 'cannot change once deployed', fix: RECREATE };
   } else if (host.spec.job) {
     yield { field, message: 'names an application cluster', fix: 'Name a FlinkDeployment that has no job' };
   }
@@ -91,7 +92,12 @@ function* sessionJobWarnings(model: ClusterModel, host: ClusterModel): Iterable<
     jobManager: { podTemplate: jobManager?.podTemplate },
     taskManager: { podTemplate: taskManager?.podTemplate },
   } satisfies DeploymentSpec;
-  for (const warning of warningsAbout({ ...model, mode: 'native', ha: host.ha, spec: { ...model.spec, ...volumes } })) {
+  for (const warning of warningsAbout({
+    ...model,
+    mode: 'native',
+    ha: withImpliedHa(host).ha,
+    spec: { ...model.spec, ...volumes },
+  })) {
     if (warning.reason === 'NoHighAvailability') {
       const message = 'names a cluster without high availability, so after a JobManager crash the job stays down';
       yield { ...warning, field: 'spec.deploymentName', message, fix: `${warning.fix}, in that cluster's spec` };

@@ -4,6 +4,7 @@ import { checkChange, checkCluster, checkPods } from './check-cluster.js';
 import { checkConfiguration } from './check-config.js';
 import { checkJob, checkLaunch } from './check-job.js';
 import { checkResources } from './check-resources.js';
+import { withImpliedHa } from './implied-ha.js';
 import { type ClusterModel, type Defaults, describeCluster } from './model.js';
 import { type Warning, warningsAbout } from './warnings.js';
 
@@ -43,6 +44,6 @@ export function validateDeployment(
     100,
   );
   const problems = [...malformed, ...found.filter(({ field }) => !leftOut.some((other) => overlaps(field, other)))];
-  const warnings = malformed.length > 0 ? [] : [...warningsAbout(model)];
+  const warnings = malformed.length > 0 ? [] : [...warningsAbout(withImpliedHa(model))];
   return problems.length > 0 ? { problems, warnings } : { model, problems, warnings };
 }

@@ -43,7 +43,7 @@ function* aboutState(model: ClusterModel, job: JobSpec): Iterable<Warning> {
     yield {
       reason: 'NoHighAvailability',
       field: configField(config, 'high-availability.type'),
-      message: 'is not set, so after a JobManager crash the job reruns from where it was last started',
+      message: 'is off, so after a JobManager crash the job reruns from where it was last started',
       fix: `Set it to kubernetes, and set ${HA_STORAGE_DIR}`,
     };
   }

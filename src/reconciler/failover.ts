@@ -154,11 +154,7 @@ function quietWindowOf({ options, config, checkpointIntervalMs = 0 }: ClusterMod
   return options[WINDOW] ?? 2 * Math.max(checkpointIntervalMs, ...gaps.map((ms) => ms ?? 0)) + MARGIN_MS;
 }
 
-const inherited = (restore: RestorePoint, jobId?: string): Inheritance => ({
-  found: 'state',
-  state: { version: 1, jobId, restore },
-  source: "the job's earlier runs in shared storage",
-});
+const inherited = (restore: RestorePoint, jobId?: string): Inheritance => ({ found: 'state', restore, jobId });
 
 const waiting = (windowMs: number, leftMs: number): Inheritance => ({
   found: 'not-yet',

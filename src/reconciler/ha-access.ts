@@ -6,9 +6,9 @@ import { stableJson } from './status.js';
 /** The HA metadata of the resource's cluster, in the place that `settings` name. */
 export async function readOwnHa(pass: Pass, settings: HaSettings, clusterId = pass.cluster.clusterId): Promise<HaData> {
   const { kube, cluster, wanted, history } = pass;
-  const { fresh, run } = history.record;
+  const { fresh, inherited, run } = history.record;
   const model = wanted ?? history.reconciled;
-  const ranThere = !fresh && !!run && stableJson(run.setup.ha) === stableJson(settings);
+  const ranThere = !fresh && !inherited && !!run && stableJson(run.setup.ha) === stableJson(settings);
   try {
     return await readHa(kube, cluster.namespace, clusterId, settings, model && { model, ranThere });
   } catch (error) {

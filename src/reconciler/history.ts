@@ -1,10 +1,12 @@
 import type { DeploymentSpec, DeploymentStatus } from '../api/flink-deployment.js';
 import type { JobState, JobStatus, ReconciliationStatus, UpgradeMode } from '../api/job.js';
 import { parseRecord, RECORD_KEY, type OperatorRecord, type RestorePoint, type RunSetup } from '../api/record.js';
+import { finalizerOf } from '../flink/kinds.js';
 import type { ClusterModel } from '../flink/model.js';
 import { LAST_STATE_MARKER } from '../flink/names.js';
 import { parseReconciledSpec, type ReconciledSpec } from './reconciled-spec.js';
-import type { Subject } from './subject.js';
+import { withDirectories } from './state-directories.js';
+import type { JobResource, Subject } from './subject.js';
 
 /** Everything that is stored about a resource: Apache's fields, and our record. A pass edits a copy of it. */
 export interface Ledger {
@@ -49,14 +51,14 @@ export const isSuspended = ({ job }: Pick<DeploymentSpec, 'job'>): boolean => jo
 export const mayRerun = (setup: RunSetup | undefined): boolean => setup?.ha.type === 'none' || !!setup?.forgetsEnd;
 
 export function setupOf(model: ClusterModel): RunSetup {
-  const { ha, checkpointDir, savepointDir, checkpointIntervalMs, retainsCheckpoints, version } = model;
-  const flink = `${version.major}.${version.minor}`;
+  const { ha, impliedHa, checkpointDir, savepointDir, durable, checkpointIntervalMs, retainsCheckpoints } = model;
+  const version = `${model.version.major}.${model.version.minor}`;
   const forgetsEnd = model.config.flag('job-result-store.delete-on-commit') || undefined;
-  return { version: flink, ha, checkpointDir, savepointDir, checkpointIntervalMs, retainsCheckpoints, forgetsEnd };
+  const directories = { checkpointDir, savepointDir, durable };
+  return { version, ha, impliedHa, ...directories, checkpointIntervalMs, retainsCheckpoints, forgetsEnd };
 }
 
-/** `upgradeMode` is the one in the resource's spec, the only clue to the user's choice in a status that is not ours. */
-export function openLedger(given: DeploymentStatus | undefined, subject: Subject, upgradeMode?: UpgradeMode): Ledger {
+export function openLedger({ metadata, spec, status: given }: JobResource, subject: Subject): Ledger {
   const { parse } = subject;
   const found = subject.unpack(given ?? {});
   const status = {
@@ -72,14 +74,27 @@ export function openLedger(given: DeploymentStatus | undefined, subject: Subject
   const record = parseRecord(status.clusterInfo?.[RECORD_KEY]);
   const isCurrent =
     record && record.jobId === status.jobStatus.jobId && record.reconciledAt === reconciliationTimestamp;
-  if (!isCurrent) return adopt({ status, stored, parse }, subject, upgradeMode);
+  if (isCurrent && (stored || record.fresh)) {
+    if (record.uid !== metadata.uid) record.unverified ??= record.uid ? 'lost' : 'foreign';
+    const ledger = { status, stored, parse, record };
+    takeEditedPath(ledger);
+    return ledger;
+  }
 
-  // The Apache operator updates this field when a job ends, and people edit it to repair one.
+  // The spec's mode is the only clue to the user's choice in a status that is not ours.
+  const ledger = adopt({ status, stored, parse }, subject, (spec as DeploymentSpec | undefined)?.job?.upgradeMode);
+  // Every operator writes a status soon after its finalizer. A backup has the finalizer too.
+  const wasManaged = metadata.finalizers?.includes(finalizerOf(subject.kind)) && !found.lifecycleState;
+  ledger.record.unverified = stored ? 'foreign' : wasManaged || status.jobStatus.jobId ? 'lost' : 'new';
+  return ledger;
+}
+
+/** The Apache operator updates `upgradeSavepointPath` when a job ends, and people edit it to repair one. */
+export function takeEditedPath({ status, record }: Ledger): void {
   const { upgradeSavepointPath: path, state } = status.jobStatus;
   const isNews = path && path !== LAST_STATE_MARKER && (record.restore.from !== 'path' || record.restore.path !== path);
   if (isNews && (record.final || isTerminal(state)))
     Object.assign(record, { restore: { from: 'path', path }, final: true });
-  return { status, stored, parse, record };
 }
 
 /** Works out a record from Apache's fields alone. */
@@ -144,8 +159,13 @@ export function historyOf(ledger: Ledger, describe: Describe): History {
     ...reconciliation
   } = status.reconciliationStatus;
 
-  const asWritten = (spec: DeploymentSpec, state: 'running' | 'suspended') =>
-    describe({ ...spec, job: spec.job && { ...spec.job, state, upgradeMode: record.upgradeMode } });
+  // A redeployment is never undone, so the stable spec has the newest nonce too.
+  const { savepointRedeployNonce } = stored?.spec.job ?? {};
+  const { upgradeMode } = record;
+  const asWritten = (spec: DeploymentSpec, state: 'running' | 'suspended') => {
+    const job = spec.job && { ...spec.job, state, upgradeMode, savepointRedeployNonce };
+    return withDirectories(describe({ ...spec, job }), record, describe);
+  };
   const reconciled = stored && asWritten(stored.spec, hasRun(ledger) || phase !== 'DEPLOYED' ? 'running' : 'suspended');
   const stable = () => {
     try {
@@ -156,7 +176,10 @@ export function historyOf(ledger: Ledger, describe: Describe): History {
       return undefined;
     }
   };
-  const maybeSubmitted = record.fence === 0 && phase !== 'DEPLOYED' && status.jobManagerDeploymentStatus === 'MISSING';
+  const maybeSubmitted =
+    (record.fence === 0 || record.unverified === 'foreign') &&
+    phase !== 'DEPLOYED' &&
+    status.jobManagerDeploymentStatus === 'MISSING';
   return {
     record,
     job: status.jobStatus,

@@ -12,6 +12,7 @@ import type { Kind } from '../kube/kinds.js';
 import { NameTakenError } from '../service/cluster-objects.js';
 import { act, needsLiveView } from './act/act.js';
 import { SubmissionError } from './act/submit-job.js';
+import { markNeverStarted } from './adoption/restore-record.js';
 import { doChores } from './chores.js';
 import type { Environment } from './environment.js';
 import { keepFailoverHint, warnOfForeignJobId } from './failover.js';
@@ -46,10 +47,12 @@ export class JobReconciler implements Reconciler<JobResource> {
     const pass = await this.begin(resource, signals);
     pass.memory.beside = undefined;
     if (!deletionTimestamp) {
+      const isNew = pass.ledger.record.fresh && !finalizers?.includes(finalizerOf(this.kind));
+      if (pass.wanted && isNew && pass.ledger.record.unverified !== 'lost') await markNeverStarted(pass);
       if (pass.wanted) await pass.setFinalizer(true);
       announce(pass);
       warnOfForeignJobId(pass);
-      if (pass.ledger.record.fresh) await keepFailoverHint(pass);
+      if (pass.ledger.record.fresh || pass.ledger.record.inherited) await keepFailoverHint(pass);
     }
 
     const { hasRun, phase } = pass.history;
@@ -86,10 +89,10 @@ export class JobReconciler implements Reconciler<JobResource> {
     const { retired } = pass?.ledger.record ?? {};
     if (pass && retired && pass.memory.beside && error instanceof DeletionTimeoutError) {
       retired.error = message;
-      await pass.save(pass.memory.beside).catch(() => undefined);
+      await pass.save(pass.memory.beside, { statusOnly: true }).catch(() => undefined);
     } else if (pass) {
       pass.memory.failure = verdict;
-      await pass.save(verdict).catch(() => undefined);
+      await pass.save(verdict, { statusOnly: true }).catch(() => undefined);
     } else {
       const { generation = 0 } = resource.metadata;
       const moment = { now: kube.clock.now(), generation, deleting: false, options: readOptions({}) };
@@ -117,6 +120,7 @@ export class JobReconciler implements Reconciler<JobResource> {
         pruned: memory?.pruned,
         run: memory?.run,
         failover: memory?.failover,
+        restoreRecord: memory?.restoreRecord?.refused ? undefined : memory?.restoreRecord,
       };
       this.#memories.set(uid, memory);
     }
@@ -155,7 +159,10 @@ function announce(pass: Pass): void {
 
 function verdictOn(error: unknown, message: string): Verdict {
   if (error instanceof NameTakenError) return stalled('NameTaken', message);
-  if (error instanceof UnreadableStatusError) return stalled('UnreadableStatus', message);
+  if (error instanceof UnreadableStatusError) {
+    const advice = 'Remove the whole status, and the operator finds the job and its state again';
+    return stalled('UnreadableStatus', `${message}. ${advice}.`);
+  }
   if (error instanceof HaRefusedError) return stalled('HaRefused', message);
   if (error instanceof JarError) return stalled('JarUnavailable', message, 'DeploymentFailed');
   if (error instanceof SubmissionError) return stalled('SubmissionFailed', message, 'DeploymentFailed');

@@ -1,5 +1,6 @@
 import type { DeploymentStatus } from '../api/flink-deployment.js';
 import type { Jar } from '../flink/jars/jar.js';
+import type { StoredRestoreRecord } from './adoption/restore-record.js';
 import type { FailoverMemory } from './failover.js';
 import type { CheckResult } from './situation.js';
 import type { Verdict } from './verdict.js';
@@ -28,6 +29,10 @@ export interface Memory {
   rehearsedOn?: string;
   failover?: FailoverMemory;
   warnedOfJobId?: boolean;
+  warnedOfHa?: boolean;
+  /** When the cluster's pods were found to have the rights that Kubernetes HA needs. */
+  mayUseHaAt?: number;
+  restoreRecord?: StoredRestoreRecord;
   run?: RunMemory;
 }
 

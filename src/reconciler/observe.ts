@@ -4,14 +4,16 @@ import { describeError } from '../kube/errors.js';
 import { events } from '../kube/kinds.js';
 import { readCluster, type ClusterParts } from '../service/cluster-objects.js';
 import { viewCluster, type ClusterView, type Trouble } from '../service/cluster-view.js';
-import { findNewestState } from './failover.js';
+import { readRestoreRecord } from './adoption/restore-record.js';
+import { findTraces } from './adoption/traces.js';
+import { mayUseHa } from './checks/ha-rights.js';
+import { findEarlierState, findNewestState } from './failover.js';
 import { finalCheckpoints } from './fresh-stats.js';
 import { readOwnHa } from './ha-access.js';
 import { findIllness, findRestartLoop, reportExceptions } from './health.js';
 import { isTerminal } from './history.js';
-import { findInheritance } from './inheritance.js';
 import type { RunMemory } from './memory.js';
-import { findStray, observeSpare } from './other-clusters.js';
+import { findStray, isRecordedCluster, observeSpare } from './other-clusters.js';
 import type { Pass } from './pass.js';
 import { readHost } from './session/host.js';
 import { viewAsTenant } from './session/job-view.js';
@@ -22,6 +24,8 @@ import { takeIn } from './take-in.js';
 
 /** No job can start, commit state and vanish between two looks this close together. */
 const NO_GAP_MS = 5000;
+/** For this long, an account that may use HA is not asked about again. */
+const RIGHTS_MS = 60_000;
 /** Setting a pod up usually takes less. */
 const SLOW_CREATION_MS = 5000;
 
@@ -43,6 +47,7 @@ export async function observe(pass: Pass, { live }: { live: boolean }): Promise<
     checks: memory.checks,
     cannotScale: memory.cannotScale,
   };
+  if (pass.now - (memory.mayUseHaAt ?? -Infinity) < RIGHTS_MS) seen.mayUseHa = true;
 
   // A session cluster outlives a run, and may be running the job when nothing says so.
   if (hasRun || host) {
@@ -56,23 +61,19 @@ export async function observe(pass: Pass, { live }: { live: boolean }): Promise<
     seen.untouched = isUntouched(pass, seen, run);
     seen.restartLoop = findRestartLoop(run, pass.now);
   }
-  if (!host) seen.stray = await findStray(pass, cluster);
+  const stray = host ? undefined : await findStray(pass);
+  seen.stray = stray?.id;
   takeIn(pass, seen);
+  // A Deployment is released only once the record has its uid, so with any other the record is not the newest.
+  const isUnrecorded =
+    cluster.jobManager === 'present' && !isRecordedCluster(ledger.record, pass.cluster.clusterId, cluster);
+  if (!host && !pass.verified && (isUnrecorded || stray?.isReleased)) ledger.record.unverified ??= 'foreign';
   return seen;
 }
 
 export function situationOf(pass: Pass, seen: Observation): Situation {
-  const { now, generation, wanted, options, history, resource } = pass;
-  const { deletionTimestamp } = resource.metadata;
-  return {
-    now,
-    generation,
-    wanted,
-    options,
-    history,
-    seen,
-    deletedAt: deletionTimestamp ? Date.parse(deletionTimestamp) : undefined,
-  };
+  const { now, generation, wanted, blank, options, history, resource, deletedAt } = pass;
+  return { now, uid: resource.metadata.uid, generation, wanted, blank, options, history, seen, deletedAt };
 }
 
 async function observeCluster(pass: Pass, live: boolean): Promise<{ cluster: ClusterView; isLive: boolean }> {
@@ -183,8 +184,18 @@ export async function look(pass: Pass, seen: Observation, step: Look): Promise<v
       pass.fenced = false;
       return;
     case 'inheritance':
-      seen.inheritance = await findInheritance(pass, step.model);
+      seen.inheritance = (await findEarlierState(pass, step.model)) ?? { found: 'nothing' };
       return;
+    case 'restore-record':
+      seen.saved = (await readRestoreRecord(pass)).content;
+      return;
+    case 'traces':
+      seen.traces = await findTraces(pass, seen, step.model);
+      return;
+    case 'ha-rights':
+      seen.mayUseHa = await mayUseHa(pass, step.model);
+      pass.memory.mayUseHaAt = seen.mayUseHa ? pass.now : undefined;
+      return pass.implyHa(seen.mayUseHa);
     case 'spare':
       seen.spare = await observeSpare(pass);
       return;

@@ -1,4 +1,5 @@
-import { warmClusterIds } from '../flink/warm/cluster.js';
+import type { OperatorRecord } from '../api/record.js';
+import { clusterIdsOf } from '../flink/warm/cluster.js';
 import { readCluster } from '../service/cluster-objects.js';
 import { viewCluster, type ClusterView } from '../service/cluster-view.js';
 import type { Pass } from './pass.js';
@@ -28,20 +29,26 @@ export async function observeSpare(pass: Pass): Promise<SpareView> {
   }
 }
 
-/** The id of a cluster of this resource that its record does not know: a deposed operator's, or one from a lost status. */
-export async function findStray(pass: Pass, own: ClusterView): Promise<string | undefined> {
+/** Whether the record names this very Deployment. */
+export function isRecordedCluster({ run, spare, retired }: OperatorRecord, id: string, cluster: ClusterView): boolean {
+  const uid = cluster.parts.jobManager?.metadata.uid;
+  const isRetired = id === retired?.id && cluster.createdAt <= retired.at;
+  return isRetired || (!!uid && (uid === run?.deploymentUid || uid === spare?.deploymentUid));
+}
+
+/** A cluster of this resource that its record does not know: a deposed operator's, or one from a lost status. */
+export async function findStray(pass: Pass): Promise<{ id: string; isReleased: boolean } | undefined> {
   const { kube, ref, environment } = pass;
-  const { fence, spare, retired } = pass.ledger.record;
+  const { inherited, spare, retired } = pass.ledger.record;
   const known = [pass.cluster.clusterId, spare?.id, retired?.id];
-  // Starting a job on the word of a cache that has yet to fill could start a second copy.
-  const mustKnow = fence === 0 && own.jobManager === 'absent';
-  for (const clusterId of [ref.name, ...warmClusterIds(ref.name)]) {
-    if (known.includes(clusterId)) continue;
-    const where = { namespace: ref.namespace, clusterId };
+  for (const id of clusterIdsOf(ref.name).filter((id) => !known.includes(id))) {
+    const where = { namespace: ref.namespace, clusterId: id };
     const cached = environment.cache?.read(where);
-    if (cached ? !cached.jobManager : !mustKnow) continue;
-    const { jobManager } = await readCluster(kube, where);
-    if (jobManager && pass.owns(jobManager)) return clusterId;
+    // An earlier resource may have left pods under each id, and no job starts on the word of a cache.
+    const mustKnow = inherited && !pass.history.hasRun;
+    if (!mustKnow && !cached?.jobManager && !cached?.pods.length) continue;
+    const { remains, jobManager } = viewCluster(await readCluster(kube, where), ref);
+    if (remains && jobManager !== 'foreign') return { id, isReleased: jobManager === 'present' };
   }
   return undefined;
 }

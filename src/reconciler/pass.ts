@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { DeploymentSpec, DeploymentStatus } from '../api/flink-deployment.js';
-import { keyOf, type KubeObject, type OwnerReference } from '../api/kubernetes.js';
+import { keyOf, type OwnerReference } from '../api/kubernetes.js';
 import type { Options } from '../api/options.js';
 import { describeProblem, type Problem } from '../api/problem.js';
+import type { OperatorRecord } from '../api/record.js';
+import { withImpliedHa } from '../flink/implied-ha.js';
 import { finalizerOf } from '../flink/kinds.js';
 import type { ClusterModel } from '../flink/model.js';
 import { redactor } from '../flink/redact.js';
@@ -10,15 +12,18 @@ import { FlinkRest } from '../flink/rest.js';
 import type { Validation } from '../flink/validate.js';
 import { hasStatus, type KubeClient } from '../kube/client.js';
 import type { Notice } from '../kube/event-recorder.js';
-import { isOwnedBy, type ClusterRef } from '../service/cluster-objects.js';
+import type { ClusterRef } from '../service/cluster-objects.js';
+import { isNewer, prepareRestoreRecord } from './adoption/restore-record.js';
 import { keepAutoscaling } from './autoscaler.js';
 import type { Environment } from './environment.js';
 import { historyOf, openLedger, type History, type Ledger } from './history.js';
 import type { Memory } from './memory.js';
 import { OutdatedError, type PassSignals } from './reconciler.js';
-import { renderStatus, stableJson, type Moment } from './status.js';
+import { directoriesLost, lacksDirectories } from './state-directories.js';
+import { renderStatus, stableJson, stampOf, type Moment } from './status.js';
 import { refOf, type JobResource, type Subject } from './subject.js';
-import { stalled, type Verdict } from './verdict.js';
+import { recordUsedNonce } from './transitions.js';
+import { blockedDeletion, DELETION_PATIENCE_MS, stalled, type Verdict } from './verdict.js';
 
 export interface PassContext {
   environment: Environment;
@@ -39,14 +44,19 @@ export class Pass {
   readonly ref: { namespace: string; name: string };
   readonly generation: number;
   readonly ledger: Ledger;
-  readonly validation: Validation;
+  validation!: Validation;
   /** The resource's spec, if it is valid. */
-  readonly wanted: ClusterModel | undefined;
-  readonly options: Options;
+  wanted: ClusterModel | undefined;
+  options!: Options;
+  /** How new the record was when it was read. */
+  stamp!: Pick<OperatorRecord, 'fence' | 'jobId' | 'reconciledAt'>;
+  /** The record has been compared with what exists, in this pass. */
+  verified = false;
   /** A write has gone through since the last look at the cluster, so no other operator has acted in between. */
   fenced = false;
 
   readonly #models = [] as { spec: DeploymentSpec; model: ClusterModel }[];
+  #impliesHa?: boolean;
   #resource: JobResource;
   #stored: string;
   #redact?: (text: string) => string;
@@ -67,12 +77,42 @@ export class Pass {
     const found = stableJson(resource.status ?? {});
     const status = memory.pruned?.stored === found ? memory.pruned.sent : resource.status;
     this.#stored = status === resource.status ? found : stableJson(status);
-    this.ledger = openLedger(status, subject, (resource.spec as DeploymentSpec | undefined)?.job?.upgradeMode);
+    this.ledger = openLedger({ ...resource, status }, subject);
+    this.#impliesHa = memory.mayUseHaAt === undefined ? undefined : true;
+    this.reload();
+    if (isNewer(memory.restoreRecord?.content, this.stamp)) this.ledger.record.unverified ??= 'lost';
+  }
 
-    this.validation = subject.validate(resource.spec, this.ledger.stored?.spec);
-    const { model } = this.validation;
-    this.wanted = model && keepAutoscaling(model, this.ledger, generation, this.#describe);
-    this.options = (this.wanted ?? this.history.reconciled ?? this.#describe({})).options;
+  /** Sets whether a spec that says nothing of HA gets it. Until then it goes by the newest run. */
+  implyHa(isAllowed: boolean): void {
+    this.#impliesHa = isAllowed;
+    this.reload();
+  }
+
+  /** Works out what the spec means, given the ledger. */
+  reload(): void {
+    const { ledger, subject, generation, resource } = this;
+    const { record } = ledger;
+    this.#models.length = 0;
+    this.stamp = { fence: record.fence, ...stampOf(ledger, resource.metadata) };
+
+    const nonce = (resource.spec as DeploymentSpec | undefined)?.job?.savepointRedeployNonce;
+    if (recordUsedNonce(ledger, nonce)) {
+      const message = `savepointRedeployNonce ${nonce} has been used before, so the job keeps its state`;
+      this.notify('Warning', 'NonceAlreadyUsed', `${message}. To redeploy, give it a value that it has never had`);
+    }
+    this.validation = subject.validate(resource.spec, ledger.stored?.spec);
+    const { model, warnings } = this.validation;
+    if (model && lacksDirectories(model, record, this.#describe))
+      this.validation = { problems: [directoriesLost(model, record)], warnings };
+    this.wanted =
+      this.validation.model && keepAutoscaling(this.#withHa(this.validation.model), ledger, generation, this.#describe);
+    this.options = (this.wanted ?? this.history.reconciled ?? this.blank).options;
+  }
+
+  /** What an empty spec means. */
+  get blank(): ClusterModel {
+    return this.#describe({});
   }
 
   get resource(): JobResource {
@@ -103,7 +143,7 @@ export class Pass {
 
   /** The REST API of the cluster that runs. */
   get flink(): FlinkRest {
-    const model = this.subject.host?.model ?? this.history.deployed ?? this.#describe({});
+    const model = this.subject.host?.model ?? this.history.deployed ?? this.blank;
     return this.restOf(model, this.cluster.clusterId);
   }
 
@@ -114,10 +154,6 @@ export class Pass {
       signal,
       timeoutMs: this.options['flink.client.timeout'],
     });
-  }
-
-  owns(object: KubeObject): boolean {
-    return isOwnedBy(object, this.subject.kind.kind, this.ref.name);
   }
 
   #lifeOf(clusterId: string): string | undefined {
@@ -144,8 +180,8 @@ export class Pass {
 
   /** Queues an Event and a log line. They go out once the status that they speak of is stored. */
   notify(type: Notice['type'], reason: string, message: string, more?: Partial<Notice>): void {
-    const notice = { type, reason, message: this.excerpt(message), ...more };
     this.afterSave(() => {
+      const notice = { type, reason, message: this.excerpt(message), ...more };
       this.environment.events.record(this.subject.kind, this.#resource, notice);
       this.environment.logger.info(notice.message, { resource: keyOf(this.ref), reason });
     });
@@ -162,14 +198,22 @@ export class Pass {
     this.fenced = true;
   }
 
-  /** Stores the ledger, unless that would change nothing. */
-  async save(verdict: Verdict): Promise<void> {
+  /** Stores the ledger and its restore record, unless that would change nothing. */
+  async save(verdict: Verdict, { statusOnly = false } = {}): Promise<void> {
     const { problems } = this.validation;
     const invalid = problems.length > 0 && !this.moment.deleting;
-    const told = invalid ? describeInvalid(problems, verdict, this.memory) : verdict;
+    const isBlocked = verdict.state === 'working' && this.now >= (this.deletedAt ?? Infinity) + DELETION_PATIENCE_MS;
+    const told = invalid
+      ? describeInvalid(problems, verdict, this.memory)
+      : isBlocked
+        ? blockedDeletion(verdict)
+        : verdict;
     const shown = told.state === 'ready' ? told : { ...told, message: this.redact(told.message) };
     const status = this.subject.pack(renderStatus(this.ledger, shown, this.moment));
-    if (stableJson(status) !== this.#stored) {
+    const isChanged = stableJson(status) !== this.#stored;
+    const isDue = !statusOnly && (isChanged || this.memory.restoreRecord?.inDoubt);
+    const writeRestoreRecord = isDue ? await prepareRestoreRecord(this) : undefined;
+    if (isChanged) {
       const before = this.ledger.status.conditions?.find(({ type }) => type === 'Stalled');
       const isNews =
         before?.status !== 'True' || before.reason !== shown.reason || before.observedGeneration !== this.generation;
@@ -178,13 +222,21 @@ export class Pass {
       }
       await this.#write(status);
       Object.assign(this.ledger.status, { conditions: status.conditions, error: status.error });
+      this.stamp = { fence: this.ledger.record.fence, ...stampOf(this.ledger, this.moment) };
     }
     this.flushNotices();
+    await writeRestoreRecord?.();
+  }
+
+  /** When the resource's deletion was asked for. */
+  get deletedAt(): number | undefined {
+    const { deletionTimestamp } = this.#resource.metadata;
+    return deletionTimestamp ? Date.parse(deletionTimestamp) : undefined;
   }
 
   get moment(): Moment {
-    const deleting = this.#resource.metadata.deletionTimestamp !== undefined;
-    return { now: this.now, generation: this.generation, deleting, options: this.options };
+    const { now, generation, options } = this;
+    return { now, uid: this.#resource.metadata.uid, generation, deleting: this.deletedAt !== undefined, options };
   }
 
   flushNotices(): void {
@@ -228,10 +280,14 @@ export class Pass {
     this.environment.onWrite?.(this.subject.kind, this.#resource);
   }
 
+  #withHa(model: ClusterModel): ClusterModel {
+    return (this.#impliesHa ?? this.ledger.record.run?.setup.impliedHa) ? withImpliedHa(model) : model;
+  }
+
   readonly #describe = (spec: DeploymentSpec): ClusterModel => {
     // Quick, since the specs of one pass share their large parts.
     let known = this.#models.find((earlier) => isDeepStrictEqual(earlier.spec, spec));
-    if (!known) this.#models.push((known = { spec, model: this.subject.describe(spec) }));
+    if (!known) this.#models.push((known = { spec, model: this.#withHa(this.subject.describe(spec)) }));
     return known.model;
   };
 }

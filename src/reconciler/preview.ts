@@ -3,6 +3,7 @@ import type { RestorePoint, Stop } from '../api/record.js';
 import type { HaData } from '../flink/ha.js';
 import type { ClusterModel } from '../flink/model.js';
 import { viewCluster } from '../service/cluster-view.js';
+import { loadRecord, recordAdoption } from './act/adopt.js';
 import { objectsFor } from './act/cluster.js';
 import { discardSpare, move } from './act/retire.js';
 import { designSpare } from './act/warm.js';
@@ -10,6 +11,7 @@ import { CannotCheckError } from './checks/cannot-check.js';
 import { checkSpec } from './checks/check-spec.js';
 import { look, observe, situationOf } from './observe.js';
 import type { Pass } from './pass.js';
+import { planAdoption } from './plan/adoption.js';
 import { plan } from './plan/plan.js';
 import { savepointDirOf } from './plan/stop-method.js';
 import { needsAction, targetOf } from './plan/target.js';
@@ -43,6 +45,18 @@ interface Walk {
   course: Course;
   /** The session cluster is about to be created or replaced. */
   awaitsHost: boolean;
+}
+
+/** Observes the resource, and takes its ledger as far as adoption would. */
+export async function previewAdoption(pass: Pass): Promise<Observation> {
+  const seen = await observe(pass, { live: false });
+  const walk: Walk = { pass, seen, course: { action: 'nothing', notes: [] }, awaitsHost: false };
+  for (;;) {
+    const situation = situationOf(pass, walk.seen);
+    const step = planAdoption(situation);
+    if (!step || step.action === 'rest') return walk.seen;
+    await follow(walk, situation, step);
+  }
 }
 
 /** Changes the pass's ledger and nothing else. The pass should have a read-only environment all the same. */
@@ -115,9 +129,13 @@ async function follow(walk: Walk, situation: Situation, step: Step): Promise<Cou
     case 'retire':
       return (record.retired = seen.stray = undefined);
     case 'move':
-      move(pass, step);
-      seen.stray = undefined;
-      return void (step.cluster && (walk.seen = await observe(pass, { live: false })));
+      move(pass);
+      return (seen.stray = undefined);
+    case 'load-record':
+    case 'adopt': {
+      const next = step.action === 'adopt' ? recordAdoption(pass, situation, step) : loadRecord(pass, step);
+      return void (next === 'observe' && (walk.seen = await observe(pass, { live: false })));
+    }
     case 'finish':
       return 'refuse';
   }
@@ -129,7 +147,7 @@ async function comeToRest(walk: Walk, situation: Situation, verdict: Verdict): P
   if (hasRun && record.stop && verdict.reason === 'Stopping' && !course.stop) return endRun(walk, situation);
   if (walk.awaitsHost && seen.host && !hasRun && verdict.state !== 'settled') {
     walk.awaitsHost = false;
-    return void Object.assign(seen, { host: { ...seen.host, state: 'up' }, job: { reach: 'unlisted' } });
+    return void Object.assign(seen, { host: { ...seen.host, state: 'up' }, job: { reach: 'unlisted' }, jobs: [] });
   }
   course.verdict = verdict;
   if (verdict.reason === 'Suspended') return course.stop ? 'suspend' : 'nothing';
@@ -198,7 +216,7 @@ const withoutZooKeeper = (model: ClusterModel): ClusterModel =>
   model.ha.type === 'zookeeper' ? { ...model, ha: { type: 'none' } } : model;
 
 async function lookAt({ pass, seen, course }: Walk, step: Look): Promise<void> {
-  if (step.at === 'inheritance') return look(pass, seen, { ...step, model: withoutZooKeeper(step.model) });
+  if (step.at === 'traces') return look(pass, seen, { ...step, model: withoutZooKeeper(step.model) });
   if (step.at !== 'ha' || step.settings.type !== 'zookeeper') return look(pass, seen, step);
   const note = 'ZooKeeper was not asked; it is taken to hold the metadata of the last run, and no other';
   if (!course.notes.includes(note)) course.notes.push(note);

@@ -12,7 +12,8 @@ export function readOnly({ transport, clock, signal }: KubeClient): KubeClient {
   const send: Transport['send'] = (request) => {
     const { method, path } = request;
     const isDryRun = path.endsWith('?dryRun=All') && !/\/services\/[^/]+\/proxy\b/.test(path);
-    if (method === 'GET' || isDryRun) return transport.send(request);
+    const isQuestion = /^\/apis\/authorization\.k8s\.io\/[^?]*accessreviews$/.test(path);
+    if (method === 'GET' || isDryRun || isQuestion) return transport.send(request);
     return Promise.reject(new Error(`${method} ${path} is refused, since this command changes nothing`));
   };
   return new KubeClient({ send, close: () => transport.close() }, { clock, signal });

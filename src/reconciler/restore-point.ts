@@ -10,8 +10,8 @@ export interface Evidence {
   untouched: boolean;
   /** A stop with a savepoint was sent and its outcome is not known, so a savepoint may be newer than any checkpoint. */
   savepointInDoubt: boolean;
-  /** The job's own HA metadata, if it has any that the next run can use. */
-  ha?: { checkpointId?: number };
+  /** The job's own HA metadata, if the next run can use it. With `isGone`, what it said before it was deleted. */
+  ha?: { checkpointId?: number; isGone?: boolean };
   /** The newest state in the job's directories, found after the run had ended. */
   stored?: string;
   jobId?: string;
@@ -38,9 +38,11 @@ function fromFlink(evidence: Evidence): RestorePoint {
     const why = `the JobManager was lost during a stop with a savepoint; if that completed, it is ${dir}/savepoint-${jobId.slice(0, 6)}-*`;
     return { from: 'unknown', why, search };
   }
-  if (ha?.checkpointId !== undefined) return { from: 'ha', path: checkpointPath(ha.checkpointId, evidence) };
-
-  if (recorded.from === 'ha') {
+  if (ha?.checkpointId !== undefined) {
+    const path = checkpointPath(ha.checkpointId, evidence);
+    if (!ha.isGone) return { from: 'ha', path };
+    if (path) return { from: 'path', path };
+  } else if (recorded.from === 'ha') {
     if (recorded.path && (isFinal || untouched)) return { from: 'path', path: recorded.path };
   } else if (untouched || ha) {
     return recorded;

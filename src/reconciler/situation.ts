@@ -1,10 +1,13 @@
 import type { UpgradeMode } from '../api/job.js';
 import type { Options } from '../api/options.js';
-import type { KeptState, OperatorRecord, Purpose, RestorePoint, Stop } from '../api/record.js';
+import type { OperatorRecord, Purpose, RestorePoint, Run, Stop } from '../api/record.js';
+import type { RestoreRecord } from '../api/restore-record.js';
 import type { HaData, HaSettings } from '../flink/ha.js';
 import type { ClusterModel } from '../flink/model.js';
 import type { CheckpointStats, JobOverview, Outcome } from '../flink/rest.js';
 import type { ClusterView } from '../service/cluster-view.js';
+import type { StoredRestoreRecord } from './adoption/restore-record.js';
+import type { Trace } from './adoption/traces.js';
 import type { History } from './history.js';
 import type { Host } from './session/host.js';
 import type { Verdict } from './verdict.js';
@@ -15,11 +18,25 @@ export type JobView =
   | { reach: 'unlisted' }
   | { reach: 'unreachable'; why: string };
 
-/** State that a resource finds waiting for it, before its first run. */
+/** State that the job's runs on other Kubernetes clusters have left. */
 export type Inheritance =
   | { found: 'nothing' }
-  | { found: 'state'; state: KeptState; source: string }
+  | { found: 'state'; restore: RestorePoint; jobId?: string }
   | { found: 'not-yet'; verdict: Verdict; againInMs: number };
+
+/** A run that the record did not know of. */
+export interface FoundRun {
+  jobId?: string;
+  job?: JobOverview;
+  restore: RestorePoint;
+  run: Run;
+  /** Its cluster is still there. */
+  isRunning?: boolean;
+  /** Nothing shows which jar and arguments it has. */
+  isUncompared?: boolean;
+  isSessionCluster?: boolean;
+  mode?: ClusterModel['mode'];
+}
 
 export interface CheckResult {
   at: number;
@@ -37,6 +54,8 @@ export interface Tenant {
   since: number;
   /** Its job has not been recorded as ended. */
   running: boolean;
+  /** It keeps its state in directories that the cluster's spec is about to drop. */
+  losesDirectories: boolean;
   /** The reason of its `Stalled` condition. */
   stalledBy?: string;
 }
@@ -78,6 +97,10 @@ export interface Observation {
   savepoint?: Outcome;
   ha?: HaData;
   inheritance?: Inheritance;
+  saved?: StoredRestoreRecord['content'];
+  traces?: Trace[];
+  /** Whether the next cluster's pods may use Kubernetes HA. */
+  mayUseHa?: boolean;
   /** The newest state in the job's directories; no `path` if there is none, or they cannot be searched. */
   stored?: { path?: string };
   tenants?: Tenant[];
@@ -91,11 +114,14 @@ export interface Observation {
 /** Everything that a plan depends on. */
 export interface Situation {
   now: number;
+  uid?: string;
   generation: number;
   /** When the resource's deletion was asked for. */
   deletedAt?: number;
   /** The resource's spec; absent when it is invalid. */
   wanted?: ClusterModel;
+  /** What an empty spec means. */
+  blank: ClusterModel;
   /** Those of the resource's spec, or of the last valid one. */
   options: Options;
   history: History;
@@ -115,9 +141,9 @@ export interface Target {
 }
 
 export type Look =
-  | { action: 'look'; at: 'checkpoints' | 'savepoint' | 'crd' | 'tenants' | 'storage' | 'spare' }
+  | { action: 'look'; at: 'checkpoints' | 'savepoint' | 'crd' | 'tenants' | 'storage' | 'spare' | 'restore-record' }
   | { action: 'look'; at: 'ha'; settings: HaSettings }
-  | { action: 'look'; at: 'inheritance'; model: ClusterModel };
+  | { action: 'look'; at: 'inheritance' | 'traces' | 'ha-rights'; model: ClusterModel };
 
 export type Rest = { action: 'rest'; verdict: Verdict; againInMs: number };
 
@@ -130,6 +156,10 @@ export type Step =
   | Rest
   /** Change the record only. */
   | { action: 'note'; changes: Partial<OperatorRecord> }
+  /** Take the restore record in place of the status. `model` stands for the spec that was lost. */
+  | { action: 'load-record'; model: ClusterModel; saved: RestoreRecord }
+  /** Trust the record from here on, with the run that was `found` and the cluster where it has its `place`. */
+  | { action: 'adopt'; model: ClusterModel; found?: FoundRun; place?: Trace }
   /** Record a spec that needs no restart. */
   | { action: 'accept'; target: Target; phase: 'DEPLOYED' | 'ROLLED_BACK' }
   /** Find out whether a spec can start. */
@@ -145,7 +175,7 @@ export type Step =
   | { action: 'stopped'; target?: Target; restore: RestorePoint; purpose?: Purpose; why?: Cause }
   /** Remove what is left of a cluster whose job has ended. */
   | { action: 'clear' }
-  | { action: 'submit'; target: Target; restore: RestorePoint; inherited?: { jobId?: string; source: string } }
+  | { action: 'submit'; target: Target; restore: RestorePoint; inherited?: { jobId?: string } }
   /** Record a submission that was made but not recorded. */
   | { action: 'confirm'; target: Target; outdated?: true }
   /** Let the recorded Deployment start. */
@@ -160,8 +190,8 @@ export type Step =
   | { action: 'discard-spare' }
   /** Remove a cluster that is no longer needed. `meanwhile` is what would be done otherwise. */
   | { action: 'retire'; meanwhile?: Rest }
-  /** Take another cluster id, or the resource's own name. */
-  | { action: 'move'; cluster?: string }
+  /** Take the resource's own name as cluster id again. */
+  | { action: 'move' }
   /** Let the deleted resource go. */
   | { action: 'finish'; keep: boolean };
 

@@ -7,15 +7,22 @@ import { errorType, type Verdict } from './verdict.js';
 
 export interface Moment {
   now: number;
+  uid?: string;
   generation: number;
   deleting: boolean;
   options: Options;
 }
 
+/** What ties a record to its resource, and to the status around it. */
+export const stampOf = ({ status }: Ledger, { uid }: Pick<Moment, 'uid'>) => ({
+  uid,
+  jobId: status.jobStatus.jobId,
+  reconciledAt: status.reconciliationStatus.reconciliationTimestamp,
+});
+
 /** The status to store for a ledger. */
 export function renderStatus(ledger: Ledger, verdict: Verdict, moment: Moment): DeploymentStatus {
   const { status, record, stored } = ledger;
-  const stamp = { jobId: status.jobStatus.jobId, reconciledAt: status.reconciliationStatus.reconciliationTimestamp };
   const state = status.jobStatus.state;
   const facts: Fact[] = [];
   if (stored && !stored.spec.job) {
@@ -40,7 +47,7 @@ export function renderStatus(ledger: Ledger, verdict: Verdict, moment: Moment): 
     ...told,
     // A cluster that will not go is an error, but says nothing of the job that runs on another.
     error: told.error ?? (stuck && errorJson(errorType('Reconciliation'), 'DeletionTimeout', stuck, moment.options)),
-    clusterInfo: { ...status.clusterInfo, [RECORD_KEY]: stableJson({ ...record, ...stamp }) },
+    clusterInfo: { ...status.clusterInfo, [RECORD_KEY]: stableJson({ ...record, ...stampOf(ledger, moment) }) },
     lifecycleState: moment.deleting ? 'DELETING' : lifecycleOf(ledger, verdict),
   };
 }

@@ -1,7 +1,7 @@
 import type { JobState } from '../api/job.js';
 import type { RestorePoint, Run } from '../api/record.js';
 import { summarize, type Checkpoint, type JobOverview } from '../flink/rest.js';
-import { isTerminal, setRestorePoint, type Ledger } from './history.js';
+import { isTerminal, mayRerun, setRestorePoint, type Ledger } from './history.js';
 import type { Pass } from './pass.js';
 import type { Observation } from './situation.js';
 import { REWOUND } from './status.js';
@@ -19,18 +19,22 @@ export function takeIn(pass: Pass, seen: Observation): void {
   if (cluster.jobManager === 'present') run.deploymentUid ??= cluster.parts.jobManager?.metadata.uid;
   if (seen.version) status.clusterInfo = { ...status.clusterInfo, ...seen.version };
   if (job.reach === 'listed') {
-    takeInJob(pass, seen, job, run);
+    // What Flink runs again after a crash is not the job that ended, whose end and state stand.
+    const isRerun = record.final && isTerminal(status.jobStatus.state) && mayRerun(run.setup) && !isTerminal(job.state);
+    if (!isRerun) takeInJob(pass, seen, job, run);
   } else if (!pass.history.isSessionCluster) {
     if (!isTerminal(status.jobStatus.state)) setJobState(pass.ledger, 'RECONCILING', pass.now);
   } else if (seen.jobs) {
     run.ranSince ??= pass.now;
+    record.inherited = undefined;
     describeCluster(pass, seen);
     markWorking(pass.ledger);
   }
 }
 
-function markWorking({ status: { reconciliationStatus: reconciliation } }: Ledger): void {
-  if (reconciliation.state === 'DEPLOYED') reconciliation.lastStableSpec = reconciliation.lastReconciledSpec;
+function markWorking({ status: { reconciliationStatus: reconciliation }, record }: Ledger): void {
+  if (reconciliation.state === 'DEPLOYED' && !record.run?.outdated)
+    reconciliation.lastStableSpec = reconciliation.lastReconciledSpec;
 }
 
 function jobManagerStatus(before: string | undefined, { cluster, job }: Observation) {
@@ -84,7 +88,7 @@ function takeInJob(pass: Pass, seen: Observation, job: JobOverview, run: Run): v
     run.ranSince ??= knowsAll || !isTerminal(job.state) ? job.startTime : 0;
 
   if (!isTerminal(job.state)) {
-    record.final = run.failure = undefined;
+    record.final = record.inherited = run.failure = run.vanished = undefined;
   } else if (!record.final && seen.checkpoints) {
     takeInEnd(pass, job, seen.checkpoints.latest, knowsAll);
   }

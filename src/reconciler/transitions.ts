@@ -1,6 +1,6 @@
 import type { Nonce } from '../api/fields.js';
 import type { DeploymentSpec } from '../api/flink-deployment.js';
-import type { JobSpec, UpgradeMode } from '../api/job.js';
+import type { JobSpec, JobState, UpgradeMode } from '../api/job.js';
 import type { Purpose, RestorePoint, Run } from '../api/record.js';
 import type { ClusterModel } from '../flink/model.js';
 import { skipsStatsCache } from '../flink/stats-cache.js';
@@ -26,15 +26,54 @@ const MODES: Record<RestorePoint['from'], UpgradeMode> = {
   unknown: 'last-state',
 };
 
+/** Keeps the record small. */
+const MAX_USED_NONCES = 500;
+
+function useNonce({ record }: Ledger, nonce: Nonce | undefined): void {
+  if (nonce === undefined) return;
+  record.usedNonces = [...new Set([...(record.usedNonces ?? []), String(nonce)])].slice(-MAX_USED_NONCES);
+}
+
 function storeSpec(ledger: Ledger, spec: DeploymentSpec, job: Partial<JobSpec>, firstDeployment?: boolean): void {
   const earlier = ledger.stored;
   // These two record the last nonce acted on, so an upgrade must not use a new one up.
   const { savepointTriggerNonce, checkpointTriggerNonce } = (earlier?.spec ?? spec).job ?? {};
+  // A nonce that is taken out and put back, as by two commits, has not changed.
+  const restartNonce = spec.restartNonce ?? earlier?.spec.restartNonce;
+  const replaced = earlier?.spec.job?.savepointRedeployNonce;
+  const savepointRedeployNonce = job.savepointRedeployNonce ?? spec.job?.savepointRedeployNonce ?? replaced;
+  if (savepointRedeployNonce !== replaced) useNonce(ledger, replaced);
+  const nonces = { savepointTriggerNonce, checkpointTriggerNonce, savepointRedeployNonce };
   ledger.stored = {
-    spec: { ...spec, job: spec.job && { ...spec.job, savepointTriggerNonce, checkpointTriggerNonce, ...job } },
+    spec: { ...spec, restartNonce, job: spec.job && { ...spec.job, ...nonces, ...job } },
     firstDeployment: firstDeployment ?? earlier?.firstDeployment ?? true,
   };
   ledger.status.reconciliationStatus.lastReconciledSpec = serializeReconciledSpec(ledger.stored);
+}
+
+/** Records a redeploy nonce that is back, as after a revert, so that it no longer looks new. Says whether it was. */
+export function recordUsedNonce(ledger: Ledger, nonce: Nonce | undefined): boolean {
+  const { stored, record } = ledger;
+  const isBack =
+    !!record.usedNonces?.includes(String(nonce)) && String(nonce) !== String(stored?.spec.job?.savepointRedeployNonce);
+  if (isBack) amendJob(ledger, { savepointRedeployNonce: nonce });
+  return isBack;
+}
+
+/** Writes Apache's fields anew, for a record that did not come from them. */
+export function recordFound(
+  { ledger, now }: Context,
+  found: { spec: DeploymentSpec; hasRun: boolean; phase: Phase; since?: number; jobId?: string; jobState?: JobState },
+): void {
+  const { status, record } = ledger;
+  const { spec, hasRun, phase, since = now, jobId, jobState } = found;
+  ledger.stored = status.observedGeneration = undefined;
+  status.reconciliationStatus = { state: phase, reconciliationTimestamp: since };
+  status.jobStatus = { jobId, savepointInfo: status.jobStatus.savepointInfo };
+  const upgradeMode = MODES[record.restore.from];
+  storeSpec(ledger, spec, { state: hasRun ? 'running' : 'suspended', upgradeMode }, !!record.fresh);
+  setRestorePoint(ledger, record.restore, !!record.final);
+  if (jobState) setJobState(ledger, jobState, now);
 }
 
 function enter({ ledger, now }: Context, state: Phase): void {
@@ -65,12 +104,8 @@ export function recordAccepted(context: Context, target: Target, phase: Phase): 
   const { reconciliationStatus: before } = ledger.status;
   const isStable =
     before.state === 'ROLLED_BACK' ? phase === 'DEPLOYED' : before.lastStableSpec === before.lastReconciledSpec;
-  const earlier = ledger.stored?.spec;
-  const { spec } = target.recorded;
-  // A nonce that is taken out and put back, as by two commits, has not changed.
-  const savepointRedeployNonce = spec.job?.savepointRedeployNonce ?? earlier?.job?.savepointRedeployNonce;
-  const job = { state: 'running', upgradeMode: earlier?.job?.upgradeMode, savepointRedeployNonce } as const;
-  storeSpec(ledger, { ...spec, restartNonce: spec.restartNonce ?? earlier?.restartNonce }, job);
+  storeSpec(ledger, target.recorded.spec, { state: 'running', upgradeMode: ledger.stored?.spec.job?.upgradeMode });
+  if (!ledger.status.taskManager) setTaskManagers(ledger, target.model);
   takeGeneration(context, target);
   before.state = phase;
   if (isStable) markStable(ledger);
@@ -116,13 +151,14 @@ export function recordStopped(
   const savepointRedeployNonce = target?.isCurrent ? undefined : record.stop?.redeployNonce;
   const used = savepointRedeployNonce !== undefined && { savepointRedeployNonce };
   storeSpec(ledger, spec, { state: 'suspended', upgradeMode: MODES[restore.from], ...used }, !!record.fresh);
+  useNonce(ledger, record.stop?.redeployNonce);
   setRestorePoint(ledger, restore, true);
   if (purpose) record.stop = { how: 'teardown', purpose, generation, at: now };
   if (target) takeGeneration(context, target);
   enter(context, suspends ? 'DEPLOYED' : target?.rollback ? 'ROLLING_BACK' : 'UPGRADING');
   if (!record.fresh && !isTerminal(status.jobStatus.state)) setJobState(ledger, 'FINISHED', now);
   setTaskManagers(ledger, undefined);
-  record.scaling = record.supersedes = undefined;
+  record.scaling = undefined;
   if (suspends) {
     record.stop = undefined;
     markStable(ledger);
@@ -175,7 +211,7 @@ export function recordSubmitted(
   const downSince = purpose === 'upgrade' && target.model.spec.job ? record.stop?.at : undefined;
   record.run = { ...record.run, setup: setupOf(target.model), downSince, ...where };
   record.restarts = purpose === 'restart' ? { count: restarts + 1, at: now } : undefined;
-  record.stop = record.final = record.fresh = record.submitting = undefined;
+  record.stop = record.final = record.fresh = record.inherited = record.submitting = undefined;
   // Rolling back from state that the user chose would undo that choice.
   if (purpose === 'redeploy') markStable(ledger);
 }

@@ -30,8 +30,9 @@ export const stalled = (reason: string, message: string, kind: ErrorKind = 'Reco
 export const restorePointUnknown = (why: string): Verdict =>
   stalled(
     'RestoreFailed',
-    `The job stays down: ${why}. Manual restore required. Set spec.job.initialSavepointPath and change ` +
-      'spec.job.savepointRedeployNonce, or set spec.job.upgradeMode to stateless to start empty.',
+    `The job stays down: ${why}. Manual restore required. Put its newest checkpoint or savepoint in ` +
+      'spec.job.initialSavepointPath and give spec.job.savepointRedeployNonce a value that it has never had, or set ' +
+      'spec.job.upgradeMode to stateless to start empty.',
     'UpgradeFailure',
   );
 
@@ -44,3 +45,22 @@ export const stateRequired = stalled(
     'spec.job.initialSavepointPath (for a job that has run, also change spec.job.savepointRedeployNonce), or turn the option off.',
   'UpgradeFailure',
 );
+
+/** How long a deletion may be at work before someone is told. Left in the dark, people remove the finalizer. */
+export const DELETION_PATIENCE_MS = 2 * 60_000;
+
+const WAYS_OUT: [reasons: RegExp, advice: string][] = [
+  [
+    /^(RemovingCluster|DeletionTimeout)$/,
+    'See what holds the pods: a finalizer of theirs, or a node that does not answer. Once such a node is known to be off, delete its Node',
+  ],
+  [/^(WaitingForCluster|Submitting)$/, "Let the operator reach the session cluster's JobManager, or delete its pod"],
+  [/^WaitingForJobs$/, 'See the status of those FlinkSessionJobs'],
+  [/^Stopping$/, "Find the task that blocks, in the JobManager's log"],
+];
+
+export function blockedDeletion({ reason, message }: Verdict): Verdict {
+  const [, advice = 'Remove the cause'] = WAYS_OUT.find(([reasons]) => reasons.test(reason)) ?? [];
+  const warning = 'Do not remove the finalizer: the job could go on running with nobody to manage it';
+  return stalled(reason, `${message}. ${advice}, and the deletion goes on by itself. ${warning}.`);
+}

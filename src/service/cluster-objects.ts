@@ -1,5 +1,5 @@
 import { keyOf, type Deployment, type KubeObject, type Pod } from '../api/kubernetes.js';
-import { labelsOf, taskManagerName } from '../flink/names.js';
+import { GENERATION_ANNOTATION, labelsOf, taskManagerName } from '../flink/names.js';
 import type { KubeClient } from '../kube/client.js';
 import { deployments, pods } from '../kube/kinds.js';
 
@@ -28,6 +28,13 @@ export const isHeld = (deployment: Deployment | undefined): boolean =>
 
 export const isOwnedBy = ({ metadata }: KubeObject, kind: string, name: string): boolean =>
   metadata.ownerReferences?.some((owner) => owner.kind === kind && owner.name === name) ?? false;
+
+/** Whether a JobManager's Deployment is this FlinkDeployment's, or was until `--cascade=orphan` or a restore took its owner off. */
+export const isJobManagerOf = (deployment: Deployment, name: string): boolean =>
+  deployment.metadata.ownerReferences?.length
+    ? isOwnedBy(deployment, 'FlinkDeployment', name)
+    : deployment.metadata.annotations?.[GENERATION_ANNOTATION] !== undefined &&
+      componentLabelOf(deployment) === 'jobmanager';
 
 export const componentLabelOf = ({ metadata }: KubeObject): string | undefined => metadata.labels?.component;
 
@@ -67,6 +74,6 @@ export class NameTakenError extends Error {
   override readonly name = 'NameTakenError';
 
   constructor(kind: string, name: string) {
-    super(`${kind} ${name} already exists and does not belong to this resource; remove it, or rename the resource`);
+    super(`${kind} ${name} already exists and does not belong to this resource; remove or rename it`);
   }
 }

@@ -1,6 +1,6 @@
 import type { Deployment, Pod } from '../api/kubernetes.js';
 import { labelsOf, MAIN_CONTAINER } from '../flink/names.js';
-import { componentLabelOf, isHeld, isOwnedBy, type ClusterParts } from './cluster-objects.js';
+import { componentLabelOf, isHeld, isJobManagerOf, type ClusterParts } from './cluster-objects.js';
 
 /** Why pods do not come up. `reason` is Kubernetes' own word for it. */
 export interface Trouble {
@@ -32,6 +32,8 @@ export interface ClusterView {
   trouble?: Trouble;
   /** A pod that has been waiting for its volumes or its sandbox, and since when. Only its Events tell why. */
   creating?: { pod: string; since: number };
+  /** When the JobManager's Deployment was created, to the second. */
+  createdAt: number;
   /** When a pod was last created or became ready. */
   changedAt: number;
 }
@@ -98,6 +100,7 @@ export function viewCluster(parts: ClusterParts, owner: { name: string; deployme
       [jobManager, taskManager].map(deploymentTrouble).find(Boolean) ??
       [...jobManagers, ...taskManagers].map(podTrouble).find(Boolean),
     creating: creating && { pod: creating.metadata.name, since: timeOf(creating.metadata.creationTimestamp) },
+    createdAt: timeOf(jobManager?.metadata.creationTimestamp),
     changedAt: pods.reduce(
       (latest, pod) => Math.max(latest, timeOf(readiness(pod)?.lastTransitionTime ?? pod.metadata.creationTimestamp)),
       0,
@@ -111,7 +114,7 @@ function stateOf(
 ): ClusterView['jobManager'] {
   if (!deployment) return 'absent';
   const isRecorded = deployment.metadata.uid === deploymentUid;
-  if (!isRecorded && !isOwnedBy(deployment, 'FlinkDeployment', name)) return 'foreign';
+  if (!isRecorded && !isJobManagerOf(deployment, name)) return 'foreign';
   if (deployment.metadata.deletionTimestamp || deployment.spec?.replicas === 0) return 'leaving';
   if (!isHeld(deployment)) return 'present';
   // One that was never recorded is never released: it only has to be cleared away.

@@ -13,8 +13,10 @@ import { isOwnedBy, NameTakenError } from './cluster-objects.js';
 export async function applyFace(kube: KubeClient, name: string, face: Service, earlier?: FaceKeys): Promise<void> {
   const existing = await kube.get(services, face.metadata);
   if (existing) {
+    const isOrphan =
+      !existing.metadata.ownerReferences && existing.metadata.labels?.type === face.metadata.labels?.type;
     const isOurs = isOwnedBy(existing, 'FlinkDeployment', name) || isOwnedBy(existing, 'Deployment', name);
-    if (!isOurs) throw new NameTakenError('Service', face.metadata.name);
+    if (!isOurs && !isOrphan) throw new NameTakenError('Service', face.metadata.name);
     const { resourceVersion } = existing.metadata;
     const [labels, annotations] = (['labels', 'annotations'] as const).map((field) => ({
       ...Object.fromEntries(earlier?.[field].map((key) => [key, null]) ?? []),

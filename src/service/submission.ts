@@ -1,4 +1,4 @@
-import type { Deployment, KubeObject } from '../api/kubernetes.js';
+import type { Deployment, KubeObject, OwnerReference } from '../api/kubernetes.js';
 import type { ClusterObjects } from '../flink/objects.js';
 import { hasStatus, tolerate, type KubeClient } from '../kube/client.js';
 import { configMaps, deployments, secrets, services, type Kind } from '../kube/kinds.js';
@@ -77,9 +77,15 @@ export async function releaseHeld(kube: KubeClient, { jobManager, taskManager }:
   }
 }
 
-export async function setReplicas(kube: KubeClient, { metadata }: Deployment, replicas: number): Promise<void> {
+async function setField(kube: KubeClient, { metadata }: Deployment, path: string, value: unknown): Promise<void> {
   await kube.patch(deployments, metadata, [
     { op: 'test', path: '/metadata/uid', value: metadata.uid },
-    { op: 'add', path: '/spec/replicas', value: replicas },
+    { op: 'add', path, value },
   ]);
 }
+
+export const setReplicas = (kube: KubeClient, deployment: Deployment, replicas: number): Promise<void> =>
+  setField(kube, deployment, '/spec/replicas', replicas);
+
+export const setOwner = (kube: KubeClient, deployment: Deployment, owner: OwnerReference): Promise<void> =>
+  setField(kube, deployment, '/metadata/ownerReferences', [owner]);

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { flinkDeployments, flinkSessionJobs } from '../../src/flink/kinds.js';
 import { configMaps, deployments } from '../../src/kube/kinds.js';
-import { KEPT_STATE_KEY, KEPT_STATE_LABEL } from '../../src/reconciler/kept-state.js';
+import { RESTORE_RECORD_KEY, RESTORE_RECORD_LABEL } from '../../src/reconciler/adoption/restore-record.js';
 import { readOnly } from '../../src/reconciler/read-only.js';
 import { failureOf } from '../support/failure.js';
 import { manifestOf, optionsOf, Rig } from '../support/rig.js';
@@ -67,7 +67,7 @@ describe('plan', () => {
     ['a change of mode alone', {}, { job: { upgradeMode: 'stateless' } }, { action: 'nothing', state: 'kept' }, [0, 0]],
     ['a stateless restart', {}, stateless, { action: 'restart', state: 'discarded', restore: { from: 'empty' } }, [0, 1]],
     ['a redeployment', {}, { job: redeploy }, { state: 'discarded', restore: { from: 'path', path: 's3://lake/old' } }, [0, 1]],
-    ['a savepoint that dies with its pod', inPod, { ...inPod, restartNonce: 1 }, { stop: 'savepoint', state: 'discarded' }, [0, 1]],
+    ['a savepoint that dies with its pod', inPod, { ...inPod, restartNonce: 1 }, { state: 'kept' }, [0, 0]],
     ['a suspension', {}, { job: { state: 'suspended' } }, { action: 'suspend', state: 'kept' }, [0, 0]],
     ['a missing account', {}, { serviceAccount: 'nobody' }, { action: 'refuse', state: 'kept' }, [1, 1]],
     ['an empty start that is forbidden', {}, { ...stateless, config: optionsOf({ 'job.require-state': true }) }, { action: 'refuse' }, [1, 1]],
@@ -111,8 +111,8 @@ describe('plan', () => {
   it('tells whether a first deployment would use the state that an earlier resource left', async () => {
     const rig = await Rig.start();
     const restore = { from: 'path', path: rig.putSavepoint(9) };
-    const labels = { [KEPT_STATE_LABEL]: 'FlinkDeployment' };
-    const data = { [KEPT_STATE_KEY]: JSON.stringify({ version: 1, restore }) };
+    const labels = { [RESTORE_RECORD_LABEL]: 'FlinkDeployment' };
+    const data = { [RESTORE_RECORD_KEY]: JSON.stringify({ version: 1, restore }) };
     rig.api.create(configMaps, { metadata: { namespace: 'default', name: 'orders-restore-record', labels }, data });
     expect((await forecasts(rig, deployment()))[0]).to.deep.include({ action: 'start', state: 'kept', restore });
     expect((await forecasts(rig, deployment(stateless)))[0]).to.include({ action: 'start', state: 'discarded' });

@@ -53,7 +53,7 @@ const forms: [form: string, fields: object, expected: { settings?; pod?; text?: 
   ['a standalone session cluster', { job: '', mode: 'standalone', taskManager: role('replicas: 3') }, { text: /"name": "orders-taskmanager"[^]*"replicas": 3/ }],
   ['reactive mode', { mode: 'standalone', ...config('scheduler-mode: reactive') }, { settings: { 'scheduler-mode': 'reactive' } }],
   ['no state, class or mode', { ...job(''), ...config(...DIRECTORIES) }, { warns: /upgradeMode: is omitted/ }],
-  ['savepoint mode with no HA or interval', { ...job('upgradeMode: savepoint'), ...config(...DIRECTORIES) }, { warns: /high-availability\.type: is not set/ }],
+  ['savepoint mode with no HA or interval', { ...job('upgradeMode: savepoint'), ...config(...DIRECTORIES) }, { settings: { 'high-availability.type': 'kubernetes' } }],
   ['PyFlink', job('entryClass: org.apache.flink.client.python.PythonDriver, args: ["-py", "/srv/clicks.py"]'), { settings: { '$internal.application.main': 'org.apache.flink.client.python.PythonDriver' }, text: /-py.{1,6}\/srv\/clicks.py/ }],
   ['SQL as an argument', job(`args: ["CREATE TABLE t (\`p\` STRING) WITH ('connector'='datagen'); SELECT '€' FROM t;"]`), { text: /CREATE TABLE t \(`p` STRING\) WITH \('+connector'+='+datagen'+\); SELECT '+€'+ FROM t;/ }],
   ['a script in a variable, and a revision', { podTemplate: block(['metadata: {annotations: {script-rev: "7"}}', 'spec:', '  containers:', '  - name: flink-main-container', '    env:', '    - name: SQL', '      value: |', '        SELECT 1;', '        SELECT 2;']) }, { text: /"script-rev": "7"[^]*"value": "SELECT 1;\\nSELECT 2;\\n"/ }],

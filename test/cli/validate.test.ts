@@ -93,10 +93,12 @@ describe('validate', () => {
   });
 
   it("takes the operator's settings, and fails on warnings only when strict", async () => {
-    const input = yamlOf(deployment({ ha: false, job: { upgradeMode: 'savepoint' } }));
-    const ha = ['--set', 'high-availability.type=kubernetes', '--set', 'high-availability.storageDir=s3://lake/ha'];
+    const input = yamlOf(deployment({ ha: null, job: { upgradeMode: 'savepoint' } }));
+    const noHa = ['--set', 'high-availability.type=NONE'];
     const codeWith = async (...flags) => (await command(['validate', '-', ...flags], input)).code;
-    expect([await codeWith(), await codeWith('--strict'), await codeWith('--strict', ...ha)]).to.deep.equal([0, 1, 0]);
+    expect([await codeWith(...noHa), await codeWith('--strict', ...noHa), await codeWith('--strict')]).to.deep.equal([
+      0, 1, 0,
+    ]);
   });
 
   it('refuses a namespace that contradicts the manifest', async () => {
@@ -144,7 +146,7 @@ describe('render', () => {
       const filled = out.replaceAll('<job-id>', rig.status().jobStatus.jobId).replaceAll('<run-id>', runId);
       const objects = parseAllDocuments(filled).map((document) => document.toJS());
       const created = [deployments, services, configMaps].flatMap((kind) =>
-        rig.api.list(kind).filter(({ metadata }) => !metadata.name.endsWith('-config-map')),
+        rig.api.list(kind).filter(({ metadata }) => !/-(config-map|restore-record)$/.test(metadata.name)),
       );
       const essence = ({ metadata: { name, labels }, data, spec }) => [
         name,

@@ -128,7 +128,7 @@ describe('validateDeployment', () => {
 
   const warned = [
     [{ config: { ...STATE, ...HA } }, 'UpgradeModeOmitted'],
-    [{ config: STATE, job: { upgradeMode: 'savepoint' } }, 'NoHighAvailability'],
+    [{ config: { ...STATE, 'high-availability': 'NONE' }, job: { upgradeMode: 'savepoint' } }, 'NoHighAvailability'],
     [
       { config: { ...HA, 'state.checkpoints.dir': 'file:///tmp' }, job: { upgradeMode: 'last-state' } },
       'EphemeralState',

@@ -109,7 +109,9 @@ for (const mode of ['native', 'standalone']) {
 
           const changes = rig.writes().slice(before);
           expect(changes.filter(({ verb, plural }) => verb === 'create' && plural !== 'events')).to.deep.equal([]);
-          expect(changes.filter(({ plural }) => plural === 'configmaps')).to.deep.equal([]);
+          expect(
+            changes.filter(({ plural, name }) => plural === 'configmaps' && name !== 'orders-restore-record'),
+          ).to.deep.equal([]);
           expect(rig.get().metadata.finalizers).to.have.length(1);
 
           mend();

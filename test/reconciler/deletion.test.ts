@@ -58,7 +58,7 @@ describe('when the CRD is deleted', () => {
         ),
     ],
   ]) {
-    it(`${what} resumes, and its record is used up`, async () => {
+    it(`${what} resumes`, async () => {
       const rig = await running(fields);
       await arrange?.(rig);
       await reinstall(rig, 30_000);
@@ -66,7 +66,6 @@ describe('when the CRD is deleted', () => {
       rig.create({ ...fields, job: { ...fields.job, initialSavepointPath: rig.putSavepoint(1) } });
       await rig.ready();
       rig.expectUnbroken(2);
-      expect(rig.names(configMaps)).to.not.include(RECORD);
       expect(rig.events('Resuming')[0].message).to.include(RECORD);
     });
   }
@@ -98,7 +97,7 @@ describe('when the CRD is deleted', () => {
       decline(rig);
       await rig.ready();
       expect(rig.runs()[1].startCount).to.equal(0);
-      expect(rig.names(configMaps)).to.not.include(RECORD);
+      expect(rig.api.get(configMaps, { name: RECORD }).data['record.json']).to.include(rig.runs()[1].jobId);
     });
   }
 

@@ -84,9 +84,9 @@ describe('findEarlierState', () => {
   ]) {
     it(behaviour, async () => {
       const context = contextOf(paths, copy(9, {}, { 'flink-lifecycle-operator/failover-jobid': hint }));
-      const { found, state, verdict } = await findEarlierState(context, modelOf({ config: STATE, ...fields }, defaults));
+      const { found, restore, verdict } = await findEarlierState(context, modelOf({ config: STATE, ...fields }, defaults));
       if (expected instanceof RegExp) expect(verdict?.message).to.match(expected);
-      else expect(state?.restore.path ?? state?.restore.from ?? found).to.equal(expected.replace(/chk-1$/, '$&/_metadata'));
+      else expect(restore?.path ?? restore?.from ?? found).to.equal(expected.replace(/chk-1$/, '$&/_metadata'));
     });
   }
 });

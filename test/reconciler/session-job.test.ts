@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { crds } from '../../src/api/crds.js';
 import { flinkDeployments, flinkSessionJobs } from '../../src/flink/kinds.js';
-import { configMaps, customResourceDefinitions } from '../../src/kube/kinds.js';
+import { customResourceDefinitions } from '../../src/kube/kinds.js';
 import { SessionRig } from '../support/session.js';
 
 const isRun = ({ proxyPath }) => proxyPath?.endsWith('/run');
@@ -178,7 +178,6 @@ describe('a FlinkSessionJob', () => {
     rig.submit('orders');
     await rig.ready();
     rig.expectUnbroken(2);
-    expect(rig.names(configMaps).filter((name) => name.includes('restore-record'))).to.deep.equal([]);
   });
 
   for (const [phase, state, jobState] of [

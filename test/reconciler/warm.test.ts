@@ -280,7 +280,6 @@ describe('a warm upgrade', () => {
   for (const [what, harm] of [
     ['its JobManager crashes', (rig) => rig.flink.crashJobManager('orders')],
     ['its Deployment is deleted', (rig) => rig.api.delete(deployments, { name: clusters(rig)[0] })],
-    ['its status is lost', (rig) => rig.editStatus(null)],
     [
       'its CRD is deleted and reinstalled',
       async (rig) => {

@@ -5,9 +5,10 @@ import { startOperator } from '../../src/operator/operator.js';
 import { MockCluster, VirtualClock } from '../../src/testing/index.js';
 import { HA, specOf, STATE } from '../flink/specs.js';
 
+const NO_HA = { 'high-availability.type': 'NONE' };
 const CHECKPOINTING = { ...STATE, 'execution.checkpointing.interval': '5 s' };
 
-/** A stateful job with HA. `config` and `job` are merged in; `ha: false` leaves HA out. */
+/** A stateful job with HA. `config` and `job` are merged in; `ha: false` turns HA off, and `ha: null` says nothing of it. */
 export function manifestOf({
   name = 'orders',
   ha = true,
@@ -16,7 +17,7 @@ export function manifestOf({
   ...fields
 }: Record<string, unknown> = {}) {
   const spec = specOf({
-    config: { ...CHECKPOINTING, ...(ha && HA), ...config },
+    config: { ...CHECKPOINTING, ...(ha ? HA : ha === false && NO_HA), ...config },
     job: job && { upgradeMode: 'last-state', ...job },
     ...fields,
   });

@@ -1,4 +1,3 @@
-import { outlivesPods } from '../../flink/durability.js';
 import { isTerminal } from '../../reconciler/history.js';
 import { targetOf } from '../../reconciler/plan/target.js';
 import type { Course } from '../../reconciler/preview.js';
@@ -24,7 +23,7 @@ export function fateOf(
   { tenants = [], keptIn }: Surroundings,
 ): Fate {
   const { history, seen } = before;
-  const { record, deployed, hasRun } = history;
+  const { record, hasRun } = history;
   const target = targetOf(before);
   if (history.isSessionCluster) {
     if (!stop || restore?.from === 'ha') return { state: 'kept' };
@@ -37,6 +36,7 @@ export function fateOf(
   }
   if (restore?.from === 'unknown') return { state: 'unknown', why: restore.why };
   if (verdict?.reason === 'RestoreFailed') return { state: 'unknown', why: 'the operator cannot tell where it is' };
+  if (verdict?.reason === 'StateWouldBeLost') return { state: 'kept' };
   const startsEmpty = !restore || restore.from === 'empty';
   if (keptIn && action === 'start' && !inherits) {
     return { state: 'discarded', why: `the restore point that ConfigMap ${keptIn} keeps would not be used` };
@@ -58,18 +58,6 @@ export function fateOf(
       state: 'discarded',
       why: `upgradeMode is ${inferred ? 'omitted, and no state directory outlives the pods' : 'stateless'}`,
     };
-  }
-  // A session job's pods go only when its cluster does.
-  const owner = seen.host ? seen.host.state === 'draining' && seen.host.model : deployed;
-  const path = restore && 'path' in restore ? restore.path : undefined;
-  if (
-    stop &&
-    owner &&
-    path &&
-    !outlivesPods(path, owner) &&
-    path !== ('path' in record.restore && record.restore.path)
-  ) {
-    return { state: 'discarded', why: `${path} is inside a pod that goes, so the job could not restore it` };
   }
   return restore?.from === 'empty' ? { state: 'none', why: 'the job has completed no checkpoint' } : { state: 'kept' };
 }

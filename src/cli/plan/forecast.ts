@@ -8,11 +8,11 @@ import { flinkDeployments, flinkSessionJobs } from '../../flink/kinds.js';
 import { isSecretField, redactor } from '../../flink/redact.js';
 import { tolerate } from '../../kube/client.js';
 import { describeError } from '../../kube/errors.js';
+import { readRestoreRecord, restoreRecordRef } from '../../reconciler/adoption/restore-record.js';
 import { ApplicationReconciler } from '../../reconciler/application-reconciler.js';
 import { JobReconciler } from '../../reconciler/job-reconciler.js';
-import { readKeptState } from '../../reconciler/kept-state.js';
-import { observe, situationOf } from '../../reconciler/observe.js';
-import { preview } from '../../reconciler/preview.js';
+import { situationOf } from '../../reconciler/observe.js';
+import { preview, previewAdoption } from '../../reconciler/preview.js';
 import { readOnly, readOnlyEnvironment, type ReadOnlyOptions } from '../../reconciler/read-only.js';
 import { hostNameOf, readHost, sessionJobSubject, type Host } from '../../reconciler/session/host.js';
 import { readTenants } from '../../reconciler/session/tenants.js';
@@ -89,6 +89,8 @@ async function forecast(
           sessionJobSubject(job, nextHost ?? (await readHost(environment, kube, job))),
         );
   const pass = await reconciler.begin(resource);
+  // What the resource would be compared with is known only once its record is.
+  const seen = await previewAdoption(pass);
   const { wanted, validation, history } = pass;
   const redactLive = redactor(live?.spec);
   const redact = (text: string) => redactLive(pass.redact(text));
@@ -102,12 +104,12 @@ async function forecast(
   const isSessionCluster = !(wanted ?? history.reconciled)?.spec.job;
   const { changes = [] } =
     (wanted && history.reconciled && diffSpecs(history.reconciled.spec, wanted.spec, wanted.mode)) ?? {};
-  const seen = await observe(pass, { live: false });
   if (seen.cluster.ready && seen.job.reach === 'unreachable' && history.hasRun) {
     notes.push(`Flink did not answer (${seen.job.why}); an operator that reaches it may decide otherwise`);
   }
   const tenants = history.isSessionCluster ? await readTenants(pass) : undefined;
-  const keptIn = history.record.fresh ? (await readKeptState(pass))?.metadata.name : undefined;
+  const saved = history.record.fresh ? (await readRestoreRecord(pass)).content : undefined;
+  const keptIn = typeof saved === 'object' && !saved.record.fresh ? restoreRecordRef(pass).name : undefined;
   const now = situationOf(pass, seen);
   const before = { ...now, history: { ...now.history, record: structuredClone(now.history.record) } };
   const course = await preview(pass, seen, { awaitsHost: !!nextHost });

@@ -5,6 +5,7 @@ import type { Container, PodSpec } from '../../api/kubernetes.js';
 import { isPythonJob } from '../check-job.js';
 import { literal } from '../commands.js';
 import { flatten } from '../config.js';
+import { withImpliedHa } from '../implied-ha.js';
 import { USER_LIB } from '../launch.js';
 import { describeCluster, type ClusterModel } from '../model.js';
 import { MAIN_CONTAINER } from '../names.js';
@@ -73,7 +74,8 @@ export function warmHostOf(model: ClusterModel): ClusterModel {
     ...(model.mode === 'native' && { 'slotmanager.number-of-slots.min': String(slotsNeeded(model)) }),
   };
   const taskManager = { ...spec.taskManager, replicas: model.taskManagers };
-  return describeCluster(model, { ...spec, flinkConfiguration, taskManager }, model.defaults);
+  const host = describeCluster(model, { ...spec, flinkConfiguration, taskManager }, model.defaults);
+  return model.impliedHa ? withImpliedHa(host) : host;
 }
 
 export function buildWarmCluster(model: ClusterModel, launch: Launch): ClusterObjects {
@@ -96,3 +98,6 @@ export function buildWarmCluster(model: ClusterModel, launch: Launch): ClusterOb
   ];
   return objects;
 }
+
+/** Every cluster id that a resource can have had. */
+export const clusterIdsOf = (name: string): string[] => [name, ...warmClusterIds(name)];

@@ -6,6 +6,9 @@ import type { FlinkRest } from '../rest.js';
 import { slotsNeeded } from './cluster.js';
 import { REHEARSAL_JAR } from './rehearsal-jar.js';
 
+/** What the name of every throw-away job starts with. */
+export const REHEARSAL_NAME = 'flink-operator-rehearsal-';
+
 const LIMIT_MS = 30_000;
 const POLL_MS = 100;
 const ROUNDS = 5;
@@ -37,7 +40,7 @@ export function rehearse(model: ClusterModel, { clock, signal, restWith, newId }
     };
     const jarId = await uploadJar(rest, REHEARSAL_JAR, LIMIT_MS);
     const flinkConfiguration = {
-      'pipeline.name': `flink-operator-rehearsal-${newId().slice(0, 8)}`,
+      'pipeline.name': `${REHEARSAL_NAME}${newId().slice(0, 8)}`,
       [CHECKPOINT_DIR]: SCRATCH,
       [SAVEPOINT_DIR]: SCRATCH,
       // These name classes of the user's.

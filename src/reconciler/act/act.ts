@@ -6,6 +6,7 @@ import { hasJustEnded } from '../plan/warm.js';
 import type { Action, Next, Situation, StepOf } from '../situation.js';
 import { recordAccepted, recordScaled } from '../transitions.js';
 import { refused, working } from '../verdict.js';
+import { adopt, loadRecord } from './adopt.js';
 import { objectsFor, observed, serviceFor } from './cluster.js';
 import { finish } from './finish.js';
 import { discardSpare, move, retire } from './retire.js';
@@ -34,6 +35,10 @@ export async function act(pass: Pass, situation: Situation, step: Action): Promi
     case 'note':
       Object.assign(record, step.changes);
       return 'plan';
+    case 'load-record':
+      return loadRecord(pass, step);
+    case 'adopt':
+      return adopt(pass, situation, step);
     case 'accept':
       recordAccepted(pass, step.target, step.phase);
       return 'plan';
@@ -76,7 +81,7 @@ export async function act(pass: Pass, situation: Situation, step: Action): Promi
     case 'retire':
       return retire(pass, step);
     case 'move':
-      return move(pass, step);
+      return move(pass);
     case 'finish':
       return finish(pass, situation, step.keep);
   }

@@ -20,11 +20,11 @@ export function discardSpare({ ledger: { record }, now }: Pass): Next {
   return 'plan';
 }
 
-/** Gives the resource another cluster id, or with none, its own name again. */
-export function move(pass: Pass, { cluster }: StepOf<'move'>): Next {
+/** Gives the resource its own name as cluster id again. */
+export function move(pass: Pass): Next {
   const { record } = pass.ledger;
   if (record.cluster) record.retired = { id: record.cluster, ha: record.run?.setup.ha, at: pass.now };
-  record.cluster = cluster;
+  record.cluster = undefined;
   return 'observe';
 }
 

@@ -11,7 +11,7 @@ import type { Cause, Next, Situation, StepOf } from '../situation.js';
 import { originAfter } from '../snapshots/needs.js';
 import { noteUpgradeSavepoint } from '../snapshots/triggers.js';
 import { recordCancelling, recordStopped } from '../transitions.js';
-import { working } from '../verdict.js';
+import { DELETION_PATIENCE_MS, working } from '../verdict.js';
 import { observed, serviceFor } from './cluster.js';
 
 const EAGER_POLL_MS = 15;
@@ -34,6 +34,8 @@ export function beginStop(pass: Pass, situation: Situation, { stop: intent, why 
   const { latest } = situation.seen.checkpoints ?? {};
   if (record.run && latest?.path) record.run.lastCheckpoint = { id: latest.id, path: latest.path };
   if (record.run && (stop.how === 'savepoint' || stop.how === 'cancel')) record.run.stopSent = true;
+  // If the result is lost, that is where it has to be looked for.
+  if (record.run && stop.how === 'savepoint') record.run.setup.savepointDir = savepointDirOf(situation);
   if (stop.how === 'cancel' && !stop.restore) recordCancelling(pass.ledger);
   explain(pass, why);
   pass.fenced = false;
@@ -104,10 +106,21 @@ export async function tearDown(pass: Pass, situation: Situation): Promise<Next> 
     }
   }
   if (!pass.fenced) await pass.commit(REMOVING);
-  await serviceFor(pass, seen.cluster.mode).deleteCluster(observed(pass, situation), {
-    timeoutMs: options['resource.cleanup.timeout'],
-    propagation: options['resource.deletion.propagation'],
-  });
+  // A deletion that is blocked says so sooner than this wait ends.
+  let telling: Promise<void> | undefined;
+  const tell = () =>
+    void (telling = pass.save(pass.memory.failure ?? REMOVING, { statusOnly: true }).catch(() => undefined));
+  const patienceMs = (pass.deletedAt ?? -Infinity) + DELETION_PATIENCE_MS - pass.now;
+  const cancel = patienceMs > 0 ? pass.kube.clock.after(patienceMs, tell) : undefined;
+  try {
+    await serviceFor(pass, seen.cluster.mode).deleteCluster(observed(pass, situation), {
+      timeoutMs: options['resource.cleanup.timeout'],
+      propagation: options['resource.deletion.propagation'],
+    });
+  } finally {
+    cancel?.();
+    await telling;
+  }
   pass.memory.failure = undefined;
   return 'observe';
 }

@@ -12,7 +12,7 @@ import { readHost } from '../session/host.js';
 import type { Cause, Next, Situation, StepOf } from '../situation.js';
 import { recordSubmitted } from '../transitions.js';
 import { working } from '../verdict.js';
-import { announceRun, dropKeptState, intendRun, newJobId, savepointPathOf } from './submit.js';
+import { announceRun, intendRun, newJobId, savepointPathOf } from './submit.js';
 
 /** A session cluster refused to run a job. */
 export class SubmissionError extends Error {
@@ -66,7 +66,7 @@ async function runJar(pass: Pass, situation: Situation, step: StepOf<'submit'>, 
   const isUnused = history.job.state === 'RECONCILING' && seen.job.reach === 'unlisted';
   const jobId = (isUnused && history.job.jobId) || newJobId(pass, step);
   const earlier = record.submitting;
-  await intendRun(pass, step, jobId);
+  intendRun(pass, step, jobId);
   record.submitting = { at: pass.now, process };
   await pass.commit(working('Submitting', 'Submitting the job'));
 
@@ -95,7 +95,6 @@ async function runJar(pass: Pass, situation: Situation, step: StepOf<'submit'>, 
     await pass.commit(working('Submitting', 'Submitting the job'));
     throw new SubmissionError('The session cluster refused the job', { cause: error });
   }
-  await dropKeptState(pass);
   recordSubmitted(pass, step.target, { process }, recentRestarts(situation));
   announceRun(pass);
   await pass.commit(working('Starting', 'The job has been submitted'));

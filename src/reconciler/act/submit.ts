@@ -1,11 +1,10 @@
 import type { RestorePoint } from '../../api/record.js';
+import type { HaData } from '../../flink/ha.js';
 import type { ClusterModel } from '../../flink/model.js';
 import { LAST_STATE_MARKER } from '../../flink/names.js';
-import { configMaps } from '../../kube/kinds.js';
 import type { ObservedCluster } from '../../service/flink-service.js';
 import { expose } from '../chores.js';
 import { jobIdFor } from '../failover.js';
-import { keptStateRef, readKeptState } from '../kept-state.js';
 import type { Pass } from '../pass.js';
 import { QUICK_MS, recentRestarts } from '../plan/pace.js';
 import { describeRestorePoint } from '../restore-point.js';
@@ -14,6 +13,7 @@ import { recordSubmitted, recordSubmitting } from '../transitions.js';
 import { working } from '../verdict.js';
 import { objectsFor, serviceFor } from './cluster.js';
 
+const MAX_EARLIER_JOBS = 200;
 const STARTING = working('Starting', 'Waiting for the JobManager: its pod is not ready');
 
 export const savepointPathOf = (restore: RestorePoint): string | undefined =>
@@ -28,16 +28,10 @@ export function newJobId(
 }
 
 /** Puts the next run into the ledger, for the caller to store before it starts anything. */
-export async function intendRun(
-  pass: Pass,
-  { target, restore, inherited }: StepOf<'submit'>,
-  jobId?: string,
-): Promise<void> {
-  const { record } = pass.ledger;
-  if (record.fresh) record.supersedes = (await readKeptState(pass))?.metadata.uid;
+export function intendRun(pass: Pass, { target, restore, inherited }: StepOf<'submit'>, jobId?: string): void {
   if (inherited) {
-    record.fresh = undefined;
-    pass.notify('Normal', 'Resuming', `Found earlier state through ${inherited.source}`);
+    pass.ledger.record.fresh = undefined;
+    pass.notify('Normal', 'Resuming', "Found earlier state through the job's earlier runs in shared storage");
   }
   recordSubmitting(pass, target, restore, jobId);
 }
@@ -51,19 +45,21 @@ export function announceRun(pass: Pass): void {
   pass.memory.failure = undefined;
 }
 
-/** Kept state is used once: the resource's own record has taken over from it. */
-export async function dropKeptState(pass: Pass): Promise<void> {
-  const uid = pass.ledger.record.supersedes;
-  if (uid) await pass.kube.delete(configMaps, { ...keptStateRef(pass), uid });
+/** A session cluster's jobs go on from their checkpoints, even if the HA metadata that points at them cannot be kept. */
+function keepLastCheckpoints({ ledger: { record } }: Pass, ha: HaData | undefined): void {
+  const found = [...(ha?.jobs ?? [])].map(([jobId, checkpointId = 0]) => [jobId, checkpointId] as const);
+  const earlier = Object.entries(record.lastCheckpoints ?? {}).slice(0, MAX_EARLIER_JOBS);
+  if (found.length > 0) record.lastCheckpoints = Object.fromEntries([...earlier, ...found]);
 }
 
 export async function submitCluster(pass: Pass, situation: Situation, step: StepOf<'submit'>): Promise<Next> {
-  const { target, restore, inherited } = step;
+  const { target, restore } = step;
   const { model } = target;
   const { ha } = situation.seen;
-  const resumedId = restore.from === 'ha' ? (inherited?.jobId ?? situation.history.job.jobId) : undefined;
+  const resumedId = restore.from === 'ha' ? situation.history.job.jobId : undefined;
   const jobId = model.spec.job && (model.fixedJobId ?? resumedId ?? newJobId(pass, step));
-  await intendRun(pass, step, jobId);
+  intendRun(pass, step, jobId);
+  if (!model.spec.job && restore.from !== 'ha') keepLastCheckpoints(pass, ha);
   await pass.commit(working('Submitting', 'Creating the cluster'));
 
   await (restore.from === 'ha' ? ha?.handOver({ keepGraphs: !model.spec.job }) : ha?.remove());
@@ -86,7 +82,6 @@ export async function confirm(
 ): Promise<Next> {
   const { record } = pass.ledger;
   const deploymentUid = situation.seen.cluster.parts.jobManager?.metadata.uid;
-  await dropKeptState(pass);
   recordSubmitted(
     pass,
     target,
@@ -102,7 +97,6 @@ export async function confirm(
 
 /** Until its end the Deployment stays held, so a pass that is cut short here is taken up again. */
 export async function release(pass: Pass, cluster: ObservedCluster, mode: ClusterModel['mode']): Promise<Next> {
-  await dropKeptState(pass);
   await expose(pass);
   await serviceFor(pass, mode).release(cluster);
   await pass.save(STARTING);

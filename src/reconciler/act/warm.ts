@@ -1,3 +1,4 @@
+import { withImpliedHa } from '../../flink/implied-ha.js';
 import type { ClusterModel } from '../../flink/model.js';
 import { buildFace, type ClusterObjects } from '../../flink/objects.js';
 import { FlinkApiError } from '../../flink/rest.js';
@@ -5,7 +6,7 @@ import { runRequest } from '../../flink/session-job.js';
 import { buildWarmCluster, JOB_JAR, warmClusterIds, warmHostOf } from '../../flink/warm/cluster.js';
 import { rehearse } from '../../flink/warm/rehearsal.js';
 import { describeError } from '../../kube/errors.js';
-import { readCluster, type ClusterRef } from '../../service/cluster-objects.js';
+import { isJobManagerOf, readCluster, type ClusterRef } from '../../service/cluster-objects.js';
 import { setReplicas } from '../../service/submission.js';
 import { checkQuota, podGroupsOf } from '../checks/quota.js';
 import { readOwnHa } from '../ha-access.js';
@@ -53,7 +54,7 @@ export async function prepare(pass: Pass, { model }: StepOf<'prepare'>): Promise
   if (noRoom) return goCold(pass, noRoom);
   const { jobManager, taskManager, pods } = await readCluster(kube, cluster);
   if (jobManager || taskManager || pods.length > 0) {
-    if (jobManager && !pass.owns(jobManager))
+    if (jobManager && !isJobManagerOf(jobManager, pass.ref.name))
       return goCold(pass, `Deployment ${cluster.clusterId} is not this resource's`);
     record.retired = { id: cluster.clusterId, at: pass.now };
     return 'plan';
@@ -121,10 +122,13 @@ export async function handOver(pass: Pass, situation: Situation, step: StepOf<'h
   const before = situation.history.stable();
   const { labels = {}, annotations = {} } = before ? buildFace(before, spare.id).metadata : {};
   record.faceKeys ??= { labels: Object.keys(labels), annotations: Object.keys(annotations) };
-  recordSubmitting(pass, target, restore, newJobId(pass, step));
+  // Whether it has the HA that its spec says nothing of was settled when it was started.
+  const asWritten = pass.subject.describe(target.model.spec);
+  const started = { ...target, model: spare.ha.type === 'none' ? asWritten : withImpliedHa(asWritten) };
+  recordSubmitting(pass, started, restore, newJobId(pass, step));
   recordSubmitted(
     pass,
-    target,
+    started,
     { deploymentUid: spare.deploymentUid, process: seen.spare?.cluster.process, unsent: true },
     0,
   );

@@ -3,7 +3,7 @@ import { hasStatus, type KubeClient } from '../../kube/client.js';
 import { sleep } from '../../kube/clock.js';
 import { deleteBlocking } from '../../kube/delete-blocking.js';
 import { pods } from '../../kube/kinds.js';
-import { componentLabelOf, listPods } from '../../service/cluster-objects.js';
+import { componentLabelOf, isOwnedBy, listPods } from '../../service/cluster-objects.js';
 import { viewCluster } from '../../service/cluster-view.js';
 import type { Pass } from '../pass.js';
 import { OutdatedError } from '../reconciler.js';
@@ -142,7 +142,7 @@ function probePod(pass: Pass, spec: PodSpec, containers: Container[], resources?
 export async function removeProbe(pass: Pass, { wait = false } = {}): Promise<void> {
   const { kube } = pass;
   const found = await kube.get(pods, probeRef(pass));
-  if (!found || !pass.owns(found)) return;
+  if (!found || !isOwnedBy(found, pass.subject.kind.kind, pass.ref.name)) return;
   const remove = async () => {
     await kube.delete(pods, found.metadata, { gracePeriodSeconds: 0 });
     return {

@@ -37,10 +37,10 @@ export function assess(situation: Situation): Rest {
     const reason = recentRestarts(situation) >= RESTARTS_IN_A_LOOP ? 'RestartLoop' : 'JobFailed';
     return ended({ state: 'stalled', reason, message, errorType: type });
   }
-  if (cluster.jobManager !== 'present') {
-    if (seen.host) return routine(stalled('JobNotFound', 'Job Not Found'));
+  if (record.run?.vanished || (seen.host && cluster.jobManager !== 'present'))
+    return routine(stalled('JobNotFound', 'Job Not Found'));
+  if (cluster.jobManager !== 'present')
     return routine(stalled('Missing', 'The JobManager Deployment is missing', 'MissingJobManager'));
-  }
   if (seen.restartLoop) return inMotion(stalled('RestartLoop', `The job keeps restarting: ${seen.restartLoop}`));
 
   if (job.state === 'RUNNING' || (history.isSessionCluster && seen.jobs)) {

@@ -15,16 +15,19 @@ export function planDeletion(situation: Situation, deletedAt: number): Step {
   const { wanted, history, seen } = situation;
   const { record, reconciled, hasRun } = history;
   const { cluster } = seen;
+  // If its CRD goes and comes back, such a job is to be found as it is, and not run again.
+  const hasEnded = hasRun && !record.stop && (history.job.state === 'FINISHED' || history.job.state === 'FAILED');
 
   if (record.keepState === undefined) {
     const specs = [wanted, reconciled].filter((model) => !!model);
-    if (specs.length > 0 && specs.every((model) => model.spec.job && model.upgradeMode === 'stateless'))
+    if (!hasEnded && specs.length > 0 && specs.every((model) => model.spec.job && model.upgradeMode === 'stateless'))
       return { action: 'note', changes: { keepState: false } };
     if (seen.crdMayBeGoing === undefined) return { action: 'look', at: 'crd' };
     return { action: 'note', changes: { keepState: seen.crdMayBeGoing } };
   }
   if (hasRun && history.isSessionCluster) return stopCluster(situation, deletedAt);
-  if (hasRun) return record.keepState ? stopKeepingState(situation, deletedAt) : stopForGood(situation);
+  if (hasRun && !(hasEnded && record.keepState))
+    return record.keepState ? stopKeepingState(situation, deletedAt) : stopForGood(situation);
 
   if (cluster.jobManager !== 'foreign' && !seen.host) {
     if (cluster.remains) return { action: 'clear' };
@@ -32,7 +35,7 @@ export function planDeletion(situation: Situation, deletedAt: number): Step {
       return { action: 'look', at: 'ha', settings: record.run?.setup.ha ?? { type: 'none' } };
     }
   }
-  if (record.keepState && !record.final && !record.fresh) {
+  if (record.keepState && !record.final && !record.fresh && !hasEnded) {
     const restore = restorePointOf(situation);
     return isStep(restore) ? restore : { action: 'stopped', restore };
   }

@@ -17,13 +17,7 @@ const NEED_IT_GONE = new Set<Step['action']>([
 export function planClusters({ generation, deletedAt, history, seen }: Situation): Step | undefined {
   const { record, hasRun } = history;
   const { spare, retired, stop } = record;
-  if (seen.stray && !retired) {
-    // With no record of ours to go by, a cluster that is the resource's only one is where its job runs.
-    const isOnlyOne = record.fence === 0 && seen.cluster.jobManager === 'absent' && !record.cluster;
-    return isOnlyOne
-      ? { action: 'move', cluster: seen.stray }
-      : { action: 'note', changes: { retired: { id: seen.stray, at: seen.at } } };
-  }
+  if (seen.stray && !retired) return { action: 'note', changes: { retired: { id: seen.stray, at: seen.at } } };
   // The edit may have been carried out in place after all.
   const isNeedless = record.coldGeneration === generation || (hasRun && record.generation === generation);
   const isWanted = spare?.generation === generation && spare.deploymentUid && !isNeedless;

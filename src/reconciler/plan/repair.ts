@@ -1,4 +1,4 @@
-import { isSuspended, isTerminal } from '../history.js';
+import { isSuspended, isTerminal, mayRerun } from '../history.js';
 import { isStep, rest, type Situation, type Step, type Target } from '../situation.js';
 import { backOff, recentRestarts, RESTARTS_IN_A_LOOP } from './pace.js';
 import { assess, missedItsState } from './assess.js';
@@ -61,8 +61,14 @@ export function planRepair(situation: Situation, target: Target): Step | undefin
   }
   if (isTerminal(job.state)) {
     const expired = now - Number(job.updateTime ?? now) >= options['jm-deployment.shutdown-ttl'];
-    return cluster.remains && (expired || cluster.jobManager !== 'present') ? { action: 'clear' } : undefined;
+    const wouldRerun = mayRerun(record.run?.setup) && !record.run?.process;
+    return cluster.remains && (expired || wouldRerun || cluster.jobManager !== 'present')
+      ? { action: 'clear' }
+      : undefined;
   }
+  if (record.run?.vanished) return undefined;
+  if (record.run && hasVanished(situation))
+    return { action: 'note', changes: { run: { ...record.run, vanished: true } } };
 
   if (record.run?.process && !seen.host && seen.job.reach === 'unlisted') {
     // Some jobs run only on an application cluster, which also shows a failure in the way that rollback knows.
@@ -79,13 +85,20 @@ export function planRepair(situation: Situation, target: Target): Step | undefin
   if (record.run?.stopSent && seen.job.reach === 'unlisted' && assess(situation).verdict.reason === 'JobNotFound') {
     return restart('Missing', 'The JobManager no longer has the job');
   }
-  if (record.run?.outdated) return restart('RestartOutdatedJob', 'Restarting a job that came of an earlier submission');
   if (seen.host && cluster.jobManager === 'absent')
     return restart('Missing', 'The session cluster no longer has the job');
   const lostTaskManagers = !seen.host && target.model.mode === 'standalone' && !cluster.parts.taskManager;
   if (cluster.jobManager !== 'present' || lostTaskManagers) {
-    if (!options['jm-deployment-recovery.enabled']) return undefined;
+    if (!options['jm-deployment-recovery.enabled'] && !record.inherited) return undefined;
     return restart('RecoverDeployment', 'Recovering a cluster whose Deployment is missing');
   }
   return seen.unhealthy ? restart('RestartUnhealthyJob', `Restarting an unhealthy job: ${seen.unhealthy}`) : undefined;
+}
+
+/** Whether a job on a session or warm cluster is missing from a JobManager that would still have it, had it not ended. */
+function hasVanished({ history: { record, since }, seen: { job, cluster, host } }: Situation): boolean {
+  const { run } = record;
+  if (job.reach !== 'unlisted' || !run?.process || run.ranSince === undefined || run.stopSent) return false;
+  const wouldRecover = (host?.model ?? run.setup).ha.type !== 'none' && cluster.createdAt <= since;
+  return cluster.firstProcess || wouldRecover;
 }

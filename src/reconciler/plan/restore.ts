@@ -1,15 +1,30 @@
 import type { RestorePoint } from '../../api/record.js';
+import { outlivesPods } from '../../flink/durability.js';
 import type { ClusterModel } from '../../flink/model.js';
 import { setupOf } from '../history.js';
 import { chooseRestorePoint, isSettled, sharesHa } from '../restore-point.js';
 import type { Look, Situation, Step, Target } from '../situation.js';
 
+/** Whether what the newest run writes under `uri` is still there once its pods are gone. */
+export function outlivesRun({ history, seen }: Situation, uri: string): boolean {
+  const pods = seen.host?.model ?? history.deployed;
+  return !pods || outlivesPods(uri, pods);
+}
+
 /** Whether the HA metadata of the newest run could serve a run of `next`. */
-export function canUseHa({ history: { record, job } }: Situation, next: ClusterModel | undefined): boolean {
+export function canUseHa(situation: Situation, next: ClusterModel | undefined): boolean {
+  const { record, job } = situation.history;
   const setup = record.run?.setup;
   // Flink files checkpoints under the job id.
   const keepsId = !next?.fixedJobId || next.fixedJobId === job.jobId;
-  return !!setup && keepsId && sharesHa(setup, next ? setupOf(next) : setup);
+  // Metadata inside a pod goes with it.
+  const storageDir = setup && 'storageDir' in setup.ha ? setup.ha.storageDir : undefined;
+  return (
+    !!setup &&
+    keepsId &&
+    (!storageDir || outlivesRun(situation, storageDir)) &&
+    sharesHa(setup, next ? setupOf(next) : setup)
+  );
 }
 
 /** The state that the newest run leaves for a run of `next`, or what must be looked at to tell. */
@@ -19,12 +34,14 @@ export function restorePointOf(situation: Situation, next?: ClusterModel): Resto
   const { jobId = '' } = history.job;
   const usesHa = !isSettled(recorded, isFinal) && canUseHa(situation, next);
   if (usesHa && run && !seen.ha) return { action: 'look', at: 'ha', settings: run.setup.ha };
+  const givenUp = seen.host?.lastCheckpoints?.[jobId];
+  const ha = usesHa && seen.ha?.jobs.has(jobId) ? { checkpointId: seen.ha.jobs.get(jobId) } : undefined;
   const point = chooseRestorePoint({
     recorded,
     isFinal,
     untouched: seen.untouched || (history.hasRun && stop?.how === 'teardown' && !!stop.untouched),
     savepointInDoubt: history.hasRun && stop?.how === 'savepoint',
-    ha: usesHa && seen.ha?.jobs.has(jobId) ? { checkpointId: seen.ha.jobs.get(jobId) } : undefined,
+    ha: givenUp === undefined ? ha : { checkpointId: givenUp || undefined, isGone: true },
     // While the old run may live, what the store holds is not yet its last word.
     stored: history.hasRun ? undefined : seen.stored?.path,
     jobId,

@@ -33,7 +33,7 @@ function decide(situation: Situation): Step {
   // After a rollback, an edit back to what runs needs no restart.
   const isEdited = needsAction(target.change);
   const edit =
-    isEdited && phase === 'ROLLED_BACK'
+    isEdited && phase === 'ROLLED_BACK' && !record.run?.outdated
       ? diffSpecs(deployed.spec, target.model.spec, deployed.mode).kind
       : target.change;
   // A job leaves a cluster that is being replaced as it would for an upgrade of its own.

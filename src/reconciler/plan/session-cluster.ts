@@ -9,7 +9,8 @@ import { canUseHa } from './restore.js';
 const DRAIN_POLL_MS = 2000;
 /** How long the jobs get to save their state when their cluster is being deleted, or cannot list them. */
 export const DRAIN_PATIENCE_MS = 2 * 60_000;
-const ESCAPE = 'or turn kubernetes.operator.session.deletion.block-on-unmanaged-jobs off';
+const ESCAPE =
+  'or turn kubernetes.operator.session.deletion.block-on-unmanaged-jobs off, which gives up the jobs that no FlinkSessionJob manages';
 
 export const WAITING_FOR_JOBS = 'WaitingForJobs';
 
@@ -33,6 +34,14 @@ export function stopSessionCluster(situation: Situation, { purpose, target, why 
   const restore: RestorePoint = { from: keepsHa ? 'ha' : 'empty' };
   const teardown: Step = { action: 'stop', stop: { how: 'teardown', purpose, restore }, why };
 
+  if (!tenants) return { action: 'look', at: 'tenants' };
+  const bereft = purpose === 'upgrade' ? tenants.filter(({ losesDirectories }) => losesDirectories) : [];
+  if (bereft.length > 0) {
+    const message =
+      'The cluster is left as it is, because its new spec drops the checkpoint or savepoint directory of these ' +
+      `FlinkSessionJobs: ${list(bereft.map(({ name }) => name))}. Put it back, or set it in their own flinkConfiguration.`;
+    return rest(stalled('StateWouldBeLost', message, 'UpgradeFailure'), options['observer.progress-check.interval']);
+  }
   if (!jobs) {
     const mayAnswer = cluster.ready && cluster.jobManager === 'present';
     const held = purpose === 'delete' || (keepsHa && !mayAnswer) ? undefined : waitForListing(situation, 'upgrade');
@@ -40,7 +49,6 @@ export function stopSessionCluster(situation: Situation, { purpose, target, why 
     // One failed call is no reason to take the cluster from under its FlinkSessionJobs.
     if (!mayAnswer || now - (stop?.at ?? now) >= DRAIN_PATIENCE_MS) return teardown;
   }
-  if (!tenants) return { action: 'look', at: 'tenants' };
   const protects = !keepsHa && purpose !== 'delete' && options['session.deletion.block-on-unmanaged-jobs'];
   const others = protects && jobs ? unmanaged(jobs, tenants) : [];
   if (others.length > 0) {
@@ -101,7 +109,10 @@ function waitForListing(situation: Situation, what: 'upgrade' | 'deletion'): Ste
   }
   if (!options['session.deletion.block-on-unmanaged-jobs']) return undefined;
   const cause = job.reach === 'unreachable' ? job.why : '';
-  const message = `The ${what} waits, because the cluster may have jobs and cannot list them (${cause}). Repair it, ${ESCAPE}.`;
+  // Without HA, only this JobManager knows the newest checkpoints of its FlinkSessionJobs.
+  const isOnlyWitness = !canUseHa(situation, undefined) && seen.tenants?.some(({ running }) => running);
+  const advice = isOnlyWitness ? 'Let the operator reach its JobManager' : `Repair it, ${ESCAPE}`;
+  const message = `The ${what} waits, because the cluster may have jobs and cannot list them (${cause}). ${advice}.`;
   return rest(stalled('JobsUnknown', message), options['observer.progress-check.interval']);
 }
 

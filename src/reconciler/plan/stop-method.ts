@@ -1,11 +1,13 @@
 import type { Purpose, RestorePoint } from '../../api/record.js';
+import { SAVEPOINT_DIR } from '../../flink/keys.js';
 import type { ClusterModel } from '../../flink/model.js';
 import { isTerminal, setupOf } from '../history.js';
 import { sharesHa } from '../restore-point.js';
 import { isStep, rest, type Situation, type Step, type StopRequest } from '../situation.js';
+import { isSameSnapshot } from '../snapshots/paths.js';
 import { restorePointUnknown, stalled, stateRequired, working } from '../verdict.js';
 import { backOff, paceOf } from './pace.js';
-import { canUseHa, initialRestorePoint, restorePointOf } from './restore.js';
+import { canUseHa, initialRestorePoint, outlivesRun, restorePointOf } from './restore.js';
 import { stopSessionCluster } from './session-cluster.js';
 
 /** One failed call to a healthy pod is no reason to give up on a savepoint. */
@@ -34,6 +36,12 @@ export function chooseStop(situation: Situation, request: StopRequest): Step {
 
   const restore = restorePointOf(situation, next);
   if (isStep(restore)) return restore;
+  const diesWithPods =
+    mode !== 'stateless' &&
+    seen.cluster.jobManager === 'present' &&
+    'path' in restore &&
+    isEphemeral(situation, restore.path);
+  if (diesWithPods) return holdBack(situation, purpose);
   if (restore.from !== 'unknown') return abandon(restore, false);
   if (mode === 'stateless') return abandon({ from: 'empty' }, true);
 
@@ -49,10 +57,13 @@ export function chooseStop(situation: Situation, request: StopRequest): Step {
   }
   // Nothing more will be learnt, so a suspend can finish. It is the next start that has to wait.
   if (!startsAnother(purpose)) return abandon(restore, true);
-  return seen.stored?.path ? abandon(restore, false) : wait(situation, restorePointUnknown(restore.why));
+  // An inherited job may have run on another Kubernetes cluster since, which is asked once it has stopped here.
+  return seen.stored?.path || history.record.inherited
+    ? abandon(restore, false)
+    : wait(situation, restorePointUnknown(restore.why));
 }
 
-const startsAnother = (purpose: Purpose) => purpose !== 'suspend' && purpose !== 'delete';
+export const startsAnother = (purpose: Purpose) => purpose !== 'suspend' && purpose !== 'delete';
 
 /** Ends the run without asking Flink for its state. Unless `decided`, the restore point is chosen again afterwards. */
 export function abandonRun(
@@ -83,6 +94,23 @@ export function abandonRun(
 const wait = (situation: Situation, verdict: Parameters<typeof rest>[0]) =>
   rest(verdict, situation.options['observer.progress-check.interval']);
 
+/** The path that a spec names may be in its image, and so in the next pod too. */
+const isEphemeral = (situation: Situation, path: string | undefined): boolean =>
+  !!path &&
+  !outlivesRun(situation, path) &&
+  !isSameSnapshot(path, situation.history.deployed?.spec.job?.initialSavepointPath ?? '');
+
+function holdBack(situation: Situation, purpose: Purpose): Step {
+  const discard =
+    purpose === 'delete'
+      ? 'turn kubernetes.operator.job.savepoint-on-deletion off'
+      : 'set spec.job.upgradeMode to stateless';
+  const message =
+    'The job is left as it is, because its state would be inside a pod that goes. While it runs, set ' +
+    `${SAVEPOINT_DIR} to an object store, or to a persistent volume that its pods already mount. To discard the state, ${discard}.`;
+  return wait(situation, stalled('StateWouldBeLost', message, 'UpgradeFailure'));
+}
+
 /** The ways of stopping that go through the JobManager. Gives `undefined` when the cluster is better simply removed. */
 function askFlink(situation: Situation, request: StopRequest): Step | undefined {
   const { now, history, seen, options } = situation;
@@ -94,7 +122,9 @@ function askFlink(situation: Situation, request: StopRequest): Step | undefined 
   const pending = (message: string) => rest(working('WaitingForJob', message), paceOf(situation));
 
   if (job.reach === 'listed' && job.state === 'CANCELLING') return pending('Waiting for the job to finish cancelling');
-  if (mode === 'savepoint' && running) return bySavepoint(situation, request);
+  const savepointDir = savepointDirOf(situation, target?.model);
+  if (mode === 'savepoint' && running)
+    return savepointDir ? bySavepoint(situation, request) : holdBack(situation, purpose);
   const justLost = now - Number(history.job.updateTime ?? 0) < UNREACHABLE_GRACE_MS;
   if (job.reach === 'unreachable' && cluster.ready && justLost) return pending('Waiting for the JobManager to answer');
   const mustSavepoint = mode === 'savepoint' && !options['job.upgrade.last-state-fallback.enabled'];
@@ -110,7 +140,10 @@ function askFlink(situation: Situation, request: StopRequest): Step | undefined 
   const hasHa = sameHa && !!seen.ha?.jobs.has(job.id);
   // A job that is only being repaired or deleted should not be held up by the savepoints that fail.
   const hurried = purpose !== 'upgrade' && purpose !== 'suspend' && !!history.record.savepointFailure;
-  const canSavepoint = running && !hurried && !!savepointDirOf(situation, target?.model);
+  const canSavepoint = running && !hurried && !!savepointDir;
+  const written = [latest?.path, running ? setup.checkpointDir : undefined];
+  if (written.some((path) => isEphemeral(situation, path)))
+    return running && savepointDir ? bySavepoint(situation, request) : holdBack(situation, purpose);
 
   const maxAge = options['job.upgrade.last-state.max.allowed.checkpoint.age'];
   const isYoung = (at = 0) => maxAge === undefined || now - at <= maxAge;
@@ -122,7 +155,8 @@ function askFlink(situation: Situation, request: StopRequest): Step | undefined 
   const canCancel = setup.retainsCheckpoints ? !latest || !!latest.path : !setup.checkpointIntervalMs;
   const cancel: Step = { action: 'stop', stop: { how: 'cancel', purpose }, why };
   // HA metadata would tie the next run to a warm cluster's id, and a cold upgrade is to bring the resource's own back.
-  if (hasHa && !history.record.cluster)
+  // Nor would the Apache operator look for metadata that the spec says nothing of.
+  if (hasHa && !history.record.cluster && !setup.impliedHa)
     return canCancel && options['job.upgrade.last-state.job-cancel.enabled'] ? cancel : undefined;
 
   const setupChanges = !!next && (next.version !== setup.version || (sharesHa(next, next) && !sameHa));
@@ -131,10 +165,15 @@ function askFlink(situation: Situation, request: StopRequest): Step | undefined 
   return canCancel ? cancel : undefined;
 }
 
-/** The new spec's directory first: changing it is how a user gets round one that cannot be written. */
-export function savepointDirOf({ wanted, history }: Situation, next?: ClusterModel): string | undefined {
+/**
+ * Where to stop the job with a savepoint; never inside its pods. The new spec's directory first: changing it is how a
+ * user gets round one that cannot be written.
+ */
+export function savepointDirOf(situation: Situation, next?: ClusterModel): string | undefined {
+  const { wanted, history } = situation;
   const setup = history.record.run?.setup;
-  return (wanted ?? next)?.savepointDir ?? setup?.savepointDir ?? setup?.checkpointDir;
+  const directories = [(wanted ?? next)?.savepointDir, setup?.savepointDir, setup?.checkpointDir];
+  return directories.find((uri) => uri && outlivesRun(situation, uri));
 }
 
 function bySavepoint({ now, generation, history }: Situation, { purpose, why }: StopRequest): Step {

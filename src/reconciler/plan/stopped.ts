@@ -1,7 +1,7 @@
 import type { RestorePoint } from '../../api/record.js';
 import { GENERATION_ANNOTATION } from '../../flink/names.js';
-import { isSuspended, mayRerun, setupOf } from '../history.js';
-import { chooseRestorePoint, isSettled, sharesHa } from '../restore-point.js';
+import { isSuspended, mayRerun } from '../history.js';
+import { isSettled } from '../restore-point.js';
 import { isStep, rest, type Situation, type Step, type Target } from '../situation.js';
 import { restorePointUnknown, stateRequired, working } from '../verdict.js';
 import { nameTaken } from './assess.js';
@@ -45,10 +45,12 @@ export function planStopped(situation: Situation): Step {
   }
   const hostless = seen.host && waitForHost(situation, seen.host);
   if (hostless) return hostless;
-  return record.fresh ? planFirstStart(situation, target) : planRestart(situation, target);
+  return (
+    (record.fresh || record.inherited ? planFirstStart(situation, target) : undefined) ?? planRestart(situation, target)
+  );
 }
 
-function wasSubmittedByApache({ history, seen: { cluster } }: Situation): boolean {
+export function wasSubmittedByApache({ history, seen: { cluster } }: Situation): boolean {
   const submitted = cluster.parts.jobManager?.metadata.annotations?.[GENERATION_ANNOTATION];
   return cluster.jobManager === 'present' && Number(submitted) === history.unconfirmedGeneration;
 }
@@ -84,36 +86,22 @@ function planRestart(situation: Situation, target: Target): Step {
   return start(situation, target, isStateless && restore.from === 'unknown' ? { from: 'empty' } : restore);
 }
 
-function planFirstStart(situation: Situation, target: Target): Step {
+/** A resource's first start. Gives `undefined` where it goes on from what an earlier resource of its name left here. */
+function planFirstStart(situation: Situation, target: Target): Step | undefined {
   const { model } = target;
-  const { inheritance, ha, host } = situation.seen;
-  const named = initialRestorePoint(model);
-  if (model.spec.job && model.upgradeMode === 'stateless') return start(situation, target, named);
-  if (!inheritance) return { action: 'look', at: 'inheritance', model };
-  if (inheritance.found === 'not-yet') return rest(inheritance.verdict, inheritance.againInMs);
-  if (inheritance.found === 'nothing') return start(situation, target, named);
-
-  // It is newer than any path that a manifest has carried since the job's first day.
-  const { restore: recorded, jobId = '', setup } = inheritance.state;
-  const usesHa = !!setup && sharesHa(setup, setupOf(model)) && (model.fixedJobId ?? jobId) === jobId;
-  const { cluster } = inheritance.state;
-  if (usesHa && cluster && !situation.history.record.cluster) return { action: 'move', cluster };
-  if (usesHa && !host && !ha) return { action: 'look', at: 'ha', settings: model.ha };
-  const restore = !model.spec.job
-    ? usesHa
-      ? recorded
-      : named
-    : chooseRestorePoint({
-        recorded,
-        isFinal: true,
-        untouched: false,
-        savepointInDoubt: false,
-        ha: usesHa && ha?.jobs.has(jobId) ? { checkpointId: ha.jobs.get(jobId) } : undefined,
-        jobId,
-        run: setup && { setup },
-      });
-  const step = start(situation, target, restore);
-  return step.action === 'submit' ? { ...step, inherited: { jobId, source: inheritance.source } } : step;
+  const { inheritance } = situation.seen;
+  const asSpecified = () => start(situation, target, initialRestorePoint(model));
+  if (model.spec.job) {
+    if (model.upgradeMode === 'stateless') return asSpecified();
+    // What was left here is stale if the job has run on another Kubernetes cluster since.
+    if (!inheritance) return { action: 'look', at: 'inheritance', model };
+    if (inheritance.found === 'not-yet') return rest(inheritance.verdict, inheritance.againInMs);
+    if (inheritance.found === 'state') {
+      const step = start(situation, target, inheritance.restore);
+      return step.action === 'submit' ? { ...step, inherited: { jobId: inheritance.jobId } } : step;
+    }
+  }
+  return situation.history.record.fresh ? asSpecified() : undefined;
 }
 
 function start({ seen, options }: Situation, target: Target, restore: RestorePoint): Step {

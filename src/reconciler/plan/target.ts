@@ -11,8 +11,9 @@ export function targetOf({ wanted, generation, history }: Situation): Target | u
   if (!reconciled)
     return wanted && { model: wanted, recorded: wanted, isCurrent: true, rollback: false, change: 'upgrade' };
 
-  const change =
+  const edit =
     !wanted || record.generation === generation ? 'none' : diffSpecs(reconciled.spec, wanted.spec, wanted.mode).kind;
+  const change = wanted && history.hasRun && record.run?.outdated && edit !== 'redeploy' ? 'upgrade' : edit;
   // A repair brings back what ran, even if an edit is waiting: that edit has yet to pass its checks.
   const repairing = record.stop?.purpose === 'restart' && record.stop.generation === generation;
   if (wanted && needsAction(change) && !repairing) {

@@ -1,5 +1,6 @@
 import type { FlinkDeployment } from '../../api/flink-deployment.js';
 import { keyOf } from '../../api/kubernetes.js';
+import type { OperatorRecord } from '../../api/record.js';
 import { parseSessionJobSpec, type FlinkSessionJob, type SessionJobSpec } from '../../api/session-job.js';
 import { RESOURCE_NAME } from '../../flink/check-cluster.js';
 import { flinkDeployments, flinkSessionJobs } from '../../flink/kinds.js';
@@ -20,6 +21,7 @@ export interface Host {
   model: ClusterModel;
   /** Flink's cache of checkpoint statistics is known to be off. */
   freshStats?: boolean;
+  lastCheckpoints?: OperatorRecord['lastCheckpoints'];
 }
 
 /** The cluster that a job is on. An edit of that name is refused, so the recorded one counts. */
@@ -40,13 +42,17 @@ export function hostOf(
 ): Host {
   if (!resource) return { state: 'missing', deleting: false, model: describeCluster(ref, {}, defaults) };
   const subject = deploymentSubject(resource, defaults);
-  const { deployed, hasRun, record } = historyOf(openLedger(resource.status, subject), subject.describe);
+  const { deployed, hasRun, record } = historyOf(openLedger(resource, subject), subject.describe);
   const wanted = deployed ? undefined : subject.parse(resource.spec);
   return {
     state: !hasRun ? 'down' : record.stop ? 'draining' : 'up',
     deleting: resource.metadata.deletionTimestamp !== undefined,
     freshStats: record.run?.freshStats,
-    model: deployed ?? subject.describe(wanted && 'spec' in wanted ? wanted.spec : {}),
+    lastCheckpoints: record.lastCheckpoints,
+    // Its spec may say nothing of the HA that it was given.
+    model: deployed
+      ? { ...deployed, ha: record.run?.setup.ha ?? deployed.ha }
+      : subject.describe(wanted && 'spec' in wanted ? wanted.spec : {}),
   };
 }
 

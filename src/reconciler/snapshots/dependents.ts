@@ -1,11 +1,11 @@
-import { parseKeptState } from '../../api/record.js';
+import { parseRestoreRecord } from '../../api/restore-record.js';
 import { flinkStateSnapshots } from '../../flink/kinds.js';
 import { latestSnapshots } from '../../flink/rest-snapshots.js';
 import { tolerate } from '../../kube/client.js';
 import { configMaps, type Kind } from '../../kube/kinds.js';
+import { RESTORE_RECORD_KEY, RESTORE_RECORD_LABEL } from '../adoption/restore-record.js';
 import { outlastStatsCache } from '../fresh-stats.js';
 import { readOwnHa } from '../ha-access.js';
-import { KEPT_STATE_KEY, KEPT_STATE_LABEL } from '../kept-state.js';
 import { UnreadableStatusError } from '../reconciled-spec.js';
 import type { JobResource } from '../subject.js';
 import { factsOf, JOB_KINDS, openJob, type Access } from './jobs.js';
@@ -17,23 +17,27 @@ import { disposes } from './resource.js';
 
 /** Says who in the namespace may still have to read a savepoint, and why. */
 export async function findDependent(access: Access, namespace: string, path: string): Promise<string | undefined> {
+  const asked = new Set<string | undefined>();
   for (const kind of JOB_KINDS) {
     for (const job of (await access.kube.list(kind, { namespace }).catch(tolerate(404))) ?? []) {
       const why = mayConcern(job, path) && (await whyNeeded(access, kind, job, path));
       if (why) return `${kind.kind} ${job.metadata.name} ${why}`;
+      if (job.status?.reconciliationStatus?.lastReconciledSpec) asked.add(job.metadata.uid);
     }
   }
   // Last, because a job writes its record before it goes: one of the two is sure to be seen.
-  const records = await access.kube.list(configMaps, { namespace, labelSelector: KEPT_STATE_LABEL });
-  const record = records.find(({ data }) => {
-    const text = data?.[KEPT_STATE_KEY];
-    const state = parseKeptState(text);
-    if (!state) return text?.includes(folderOf(path));
-    const { restore, origin } = state;
+  const records = await access.kube.list(configMaps, { namespace, labelSelector: RESTORE_RECORD_LABEL });
+  const keeper = records.find(({ data }) => {
+    const text = data?.[RESTORE_RECORD_KEY];
+    const { record, hasRun } = parseRestoreRecord(text) ?? {};
+    if (!record) return text?.includes(folderOf(path));
+    if (record.uid && asked.has(record.uid)) return false;
+    const { restore, origin, jobId } = record;
+    if (hasRun && takerOf(path) === jobId?.slice(0, 6)) return true;
     const paths = ['path' in restore && restore.path, (origin?.claimed || restore.from !== 'path') && origin?.path];
     return paths.some((kept) => kept && isSameSnapshot(path, kept));
   });
-  return record && `ConfigMap ${record.metadata.name} keeps it as a job's restore point`;
+  return keeper && `ConfigMap ${keeper.metadata.name} keeps it as a job's restore point`;
 }
 
 /** Spares nearly every job the cost of being parsed. */

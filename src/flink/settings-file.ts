@@ -1,6 +1,6 @@
 // The two grammars of Flink's configuration file. No error quotes the file, which may hold secrets.
 import { isMap, isNode, LineCounter, parseDocument } from 'yaml';
-import { flatten } from '../flink/config.js';
+import { flatten } from './config.js';
 
 export type Entry = [key: string, value: string];
 
