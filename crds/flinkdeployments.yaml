@@ -82,11 +82,11 @@ spec:
                       description: Restore even if some state belongs to no operator of the job.
                       type: boolean
                     savepointRedeployNonce:
-                      description: A new value discards current state and restarts from initialSavepointPath.
+                      description: A value that was never used discards current state and restarts from initialSavepointPath.
                       type: integer
                       format: int64
                     autoscalerResetNonce:
-                      description: Accepted for compatibility; has no effect.
+                      description: A new value drops the sizing that the Apache operator's autoscaler left.
                       type: integer
                       format: int64
                 restartNonce:

@@ -18,9 +18,9 @@ export const JobSpec = z
     upgradeMode: UpgradeMode.describe('How state passes through a restart. If omitted, durable state is kept.'),
     allowNonRestoredState: z.boolean().describe('Restore even if some state belongs to no operator of the job.'),
     savepointRedeployNonce: Nonce.describe(
-      'A new value discards current state and restarts from initialSavepointPath.',
+      'A value that was never used discards current state and restarts from initialSavepointPath.',
     ),
-    autoscalerResetNonce: Nonce.describe('Accepted for compatibility; has no effect.'),
+    autoscalerResetNonce: Nonce.describe("A new value drops the sizing that the Apache operator's autoscaler left."),
   })
   .partial();
 export type JobSpec = z.infer<typeof JobSpec>;

@@ -54,7 +54,7 @@ export const OPTIONS = {
   'job.upgrade.last-state.max.allowed.checkpoint.age': resource(is.duration, undefined, 'In `last-state` mode, take a savepoint when the latest checkpoint is older than this.'),
   'job.upgrade.last-state.job-cancel.enabled': resource(is.flag, 'false', 'In `last-state` mode, cancel the job and restore its checkpoint by path, even with HA.'),
   'job.require-state': resource(is.flag, 'false', 'Never start the job empty, not even the first time.'),
-  'job.restore-record.enabled': resource(is.flag, 'true', 'Resume from the state kept when the CRD was deleted. `false` declines it.'),
+  'job.restore-record.enabled': resource(is.flag, 'true', 'Resume from the state that an earlier resource of this name left. `false` declines it.'),
   'job.failover.enabled': resource(is.flag, 'true', 'Look for earlier state when Karmada placed the job.'),
   'job.failover.quiet-window': resource(is.duration, undefined, 'How long that earlier state must go unwritten before the job starts from it. Unset: two checkpoint intervals and a minute.'),
   'job.restart.failed': resource(is.flag, 'false', 'Restart a job that has failed for good.'),

@@ -112,8 +112,10 @@ function labelsFor(message: string, options: Options): string[] | undefined {
   return labels.length > 0 ? labels : undefined;
 }
 
-function lifecycleOf({ status, record, stored }: Ledger, verdict: Verdict): LifecycleState {
+function lifecycleOf({ status, record, stored }: Ledger, verdict: Verdict): LifecycleState | undefined {
   const { state: phase, lastReconciledSpec, lastStableSpec } = status.reconciliationStatus;
+  // Its absence is the sign of a lost status, and a FlinkSessionJob with no recorded spec has room for no other.
+  if (!stored && record.unverified === 'lost') return undefined;
   if (!stored) return verdict.errorType ? 'FAILED' : 'CREATED';
   if (phase === 'UPGRADING' || phase === 'ROLLING_BACK') return phase;
   if (isSuspended(stored.spec)) return 'SUSPENDED';

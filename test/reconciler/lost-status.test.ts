@@ -26,7 +26,7 @@ for (const kind of JOB_KINDS) {
       'loses its status and has no restore record': wipeAll,
       'has a record of a later version': spoilRecord,
       'has a record of a later version and no restore record': (rig) => (spoilRecord(rig), rig.deleteRestoreRecords()),
-      'is orphaned and applied again': (rig) => rig.force({ propagationPolicy: 'Orphan' })(),
+      'is orphaned and applied again': async (rig) => (await rig.force({ propagationPolicy: 'Orphan' }))(),
     })) {
       for (const ha of [true, false]) {
         it(`${ha ? 'with' : 'without'} HA runs on when it ${what}, and then upgrades with its state`, async () => {
@@ -68,15 +68,16 @@ for (const kind of JOB_KINDS) {
         await suspend(rig);
         const { metadata, spec, status } = rig.get();
         await rig.upgrade({ state: 'running' });
-        await rig.unseen(() => {
+        await rig.unseen(async () => {
           if (!hasRecord) rig.deleteRestoreRecords();
-          rig.force({ propagationPolicy: 'Orphan' })({
+          (await rig.force({ propagationPolicy: 'Orphan' }))({
             metadata,
             status,
             spec: { ...spec, job: { ...spec.job, state: 'running' } },
           });
         });
-        await rig.expectAfter(kind === 'cold' || hasRecord ? 2 : 1);
+        // The backup has older arguments, which only a restore record shows of a session job.
+        await rig.expectAfter(kind !== 'session' || hasRecord ? 2 : 1);
       });
 
       for (const pauseMs of [0, 10 * MINUTE]) {
@@ -85,7 +86,7 @@ for (const kind of JOB_KINDS) {
           const rig = await PeopleRig.running(kind, { job, arrange: (rig) => rig.putSavepoint(7) });
           await rig.unseen(async () => {
             if (!hasRecord) rig.deleteRestoreRecords();
-            const apply = rig.force();
+            const apply = await rig.force();
             await rig.clock.advance(pauseMs);
             apply();
           });
@@ -107,7 +108,10 @@ for (const kind of JOB_KINDS) {
   });
 
   describe(`a suspended ${kind} job`, () => {
-    for (const [what, harm] of Object.entries({ 'a lost status': wipe, 'a forced deletion': (rig) => rig.force()() })) {
+    for (const [what, harm] of Object.entries({
+      'a lost status': wipe,
+      'a forced deletion': async (rig) => (await rig.force())(),
+    })) {
       it(`resumes with its state after ${what}`, async () => {
         const rig = await PeopleRig.running(kind, { ha: false });
         await suspend(rig);
@@ -148,7 +152,7 @@ for (const kind of JOB_KINDS) {
       for (const [what, harm] of Object.entries({
         'its JobManager crashes': (rig) => rig.pods('jobmanager').forEach((pod) => rig.cluster.kubelet.crash(pod)),
         'it loses its status': (rig) => rig.unseen(() => wipe(rig)),
-        'it is deleted by force and applied again': (rig) => rig.unseen(() => rig.force()()),
+        'it is deleted by force and applied again': (rig) => rig.unseen(async () => (await rig.force())()),
         'its CRD is reinstalled': reinstall,
       })) {
         it(`stays ${state} when ${what}, until it is restarted`, async () => {
@@ -173,7 +177,7 @@ describe('a cold job without HA that is deleted by force', () => {
       const mend = rig.cluster.kubelet.linger();
       await rig.unseen(async () => {
         if (!hasRecord) rig.deleteRestoreRecords();
-        const apply = rig.force();
+        const apply = await rig.force();
         await rig.clock.advance(5000);
         apply();
       });

@@ -66,10 +66,11 @@ export class PeopleRig extends SessionRig {
   }
 
   /** Deletes the resource past its finalizer. Gives the function that creates it again, by default from its manifest. */
-  force(options?) {
+  async force(options?) {
     const [kind, { spec }] = [this.kind, this.get()];
     this.api.edit(kind, { name: 'orders' }, { metadata: { finalizers: null } });
     this.api.delete(kind, { name: 'orders' }, options);
+    await this.gone();
     return ({ metadata, ...rest } = { spec }) =>
       this.api.create(kind, {
         metadata: { namespace: 'default', name: 'orders', finalizers: metadata?.finalizers },

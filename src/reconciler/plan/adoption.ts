@@ -144,7 +144,7 @@ function adoptCluster(situation: Situation, model: ClusterModel): Step {
   }
 
   if (best && best.rank > IDLE && !runsAsRecorded) {
-    const isRecordedJob = best.jobId === history.job.jobId && (hasRun ? !!best.jobId : best.rank !== RUNS);
+    const isRecordedJob = !!best.jobId && best.jobId === history.job.jobId && (hasRun || best.rank !== RUNS);
     if (isRecordedJob || wasSubmittedByApache(situation)) return { action: 'adopt', model, place: best.trace };
     if (isAfterRecord(situation, best.beganAt)) return adoptRun(model, best, candidates);
   }
