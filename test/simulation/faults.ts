@@ -38,6 +38,17 @@ function someFault(dice: Dice, { verb, method }: ApiRequest): Fault {
   ]);
 }
 
+/** The operator is restarted with other defaults. */
+export const changeDefaults = (world: World, operators: Operators) => (dice: Dice) => {
+  const { directories, ha } = world.defaults;
+  world.defaults = dice.chance(0.7)
+    ? { ha, directories: directories ? undefined : 'durable' }
+    : { directories, ha: ha ? undefined : true };
+  world.note(`the operator's defaults become ${JSON.stringify(world.defaults)}`);
+  for (const listener of world.onDefaults) listener();
+  if (operators.leader) operators.kill(dice.span(20, 8000));
+};
+
 /** What can befall the operator and its requests, whatever it manages. */
 export function operatorFaults(world: World, operators: Operators): Move[] {
   const atLeader = (dice: Dice, trip: (request: ApiRequest) => Fault) => {

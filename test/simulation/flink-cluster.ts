@@ -1,12 +1,12 @@
 import { flinkSessionJobs } from '../../src/flink/kinds.js';
 import { configMaps, deployments, pods, secrets, services } from '../../src/kube/kinds.js';
 import type { Dice, Move } from './dice.js';
-import type { JobOracle } from './job-oracle.js';
+import type { JobStory } from './job-story.js';
 import type { World } from './world.js';
 
 /** One Flink cluster as Kubernetes sees it: what can befall it, and what that excuses of the jobs on it. */
 export class FlinkCluster {
-  readonly jobs: JobOracle[] = [];
+  readonly jobs: JobStory[] = [];
   /** The Deployment under which the HA metadata was deleted. */
   #robbed: string | undefined;
   /** Jobs that were asked to stop with a savepoint, which HA metadata does not record. */
@@ -15,6 +15,8 @@ export class FlinkCluster {
   constructor(
     private readonly world: World,
     readonly name: string,
+    /** Whether its user has said anything that lets it go without HA. */
+    mayLackHa: () => boolean,
   ) {
     world.api.onChange(deployments, ({ object, before }) => {
       if (object.metadata.name !== name || object.spec.paused || (before && !before.spec.paused)) return;
@@ -23,6 +25,10 @@ export class FlinkCluster {
         ({ metadata }) => !owners.some((owner) => owner.metadata.uid === metadata.ownerReferences?.[0].uid),
       );
       if (old) world.fail('two copies', `Deployment ${name} starts beside the old pod ${old.metadata.name}`);
+    });
+    world.journal.onStart.push(({ clusterId, restartedByFlink }) => {
+      const isOwnStart = clusterId === name && !restartedByFlink && !this.isLeaving();
+      if (isOwnStart && !this.#asksForHa && !mayLackHa()) world.fail('no HA', `${name} runs a job without HA`);
     });
     world.api.onChange(pods, ({ event, object: { metadata } }) => {
       if (event !== 'DELETED' || metadata.labels?.app !== name || metadata.labels.component !== 'jobmanager') return;
@@ -46,9 +52,13 @@ export class FlinkCluster {
   }
 
   hasHa(): boolean {
-    const { data = {} } = this.world.api.get(configMaps, { name: `flink-config-${this.name}` }) ?? {};
     const isRobbed = this.#robbed !== undefined && this.#robbed === this.#jobManager?.metadata.uid;
-    return !isRobbed && Object.values(data).some((text) => /storageDir/.test(text));
+    return !isRobbed && this.#asksForHa;
+  }
+
+  /** The resource goes past its finalizer, and the garbage collector takes the cluster with it. */
+  loseOwner(): void {
+    if (this.exists) this.#loseJobManagerPod(1);
   }
 
   get exists(): boolean {
@@ -80,13 +90,8 @@ export class FlinkCluster {
       if (!pod) return;
       const how = dice.pick(['crashes', 'crashes', 'is evicted', 'loses its Deployment']);
       world.note(`the JobManager of ${name} ${how}`);
-      this.#noteLoss(how === 'loses its Deployment' ? 1 : 0);
-      // A pod that is told to go runs on for a while, and may learn more in that time.
-      const stop = api.onChange(pods, ({ event, object }) => {
-        if (how === 'crashes' || event !== 'DELETED' || object.metadata.uid !== pod.metadata.uid) return;
-        this.#noteLoss(0);
-        stop();
-      });
+      if (how === 'crashes') this.#noteLoss(0);
+      else this.#loseJobManagerPod(how === 'is evicted' ? 0 : 1);
       if (how === 'crashes') cluster.kubelet.crash(pod);
       else if (how === 'is evicted') api.delete(pods, pod.metadata);
       else api.delete(deployments, { name }, { propagationPolicy: dice.pick(['Foreground', 'Background'] as const) });
@@ -129,6 +134,20 @@ export class FlinkCluster {
     return this.world.api.get(deployments, { name: this.name });
   }
 
+  get #asksForHa(): boolean {
+    const { data = {} } = this.world.api.get(configMaps, { name: `flink-config-${this.name}` }) ?? {};
+    return Object.values(data).some((text) => /high-availability\.type\W+kubernetes/i.test(text));
+  }
+
+  #loseJobManagerPod(causes: number): void {
+    const doomed = this.#all(pods).filter(({ metadata }) => metadata.labels.component === 'jobmanager');
+    this.#noteLoss(causes);
+    // A pod that is told to go runs on for a while, and may learn more in that time.
+    this.world.api.onChange(pods, ({ event, object }) => {
+      if (event === 'DELETED' && doomed.some(({ metadata }) => metadata.uid === object.metadata.uid)) this.#noteLoss(0);
+    });
+  }
+
   #all(kind) {
     return this.world.api.list(kind, { labelSelector: `app=${this.name}` });
   }
@@ -136,6 +155,7 @@ export class FlinkCluster {
   #noteLoss(causes: number): void {
     for (const job of this.jobs) {
       const run = job.runs.at(-1);
+      if (run?.clusterId === this.name && !this.hasHa()) job.lostJobManager(run);
       // Flink removes the HA metadata of a job that has ended, and has none of a job that it has yet to begin.
       const isInHa = this.hasHa() && run && (run.outcome ?? 'SUSPENDED') === 'SUSPENDED' && !this.#stopping.has(run);
       const isElsewhere = run && run.clusterId !== this.name && !run.outcome;

@@ -1,6 +1,5 @@
 import { HA, specOf, STATE } from '../flink/specs.js';
 import type { Dice } from './dice.js';
-import { operatorOptions } from './operators.js';
 import type { World } from './world.js';
 
 /** The checks before an upgrade find the first three. The others show only when the spec runs. */
@@ -17,23 +16,32 @@ export const STALLS_BY_DEFECT = {
   crashes: /^CrashLoopBackOff$/,
 };
 
-export interface ClusterWish {
+/** Where state is written. With `savepoints-in-pod`, only the checkpoint directory outlives the pods. */
+export type Directories = 'durable' | 'savepoints-in-pod';
+
+/** What a manifest or the operator's defaults say about state. Each is `undefined` where they say nothing. */
+export interface StateSettings {
+  ha?: boolean;
+  directories?: Directories;
+}
+
+export interface ClusterWish extends StateSettings {
   mode: 'native' | 'standalone';
   version: '1.20' | '2.1';
-  ha: boolean;
   defect?: Defect;
   restartNonce?: number;
 }
 
 export interface JobWish {
-  upgradeMode: 'stateless' | 'savepoint' | 'last-state';
+  upgradeMode?: 'stateless' | 'savepoint' | 'last-state';
+  directories?: Directories;
   /** Goes into the job's arguments, so that Flink's record tells which spec a run is of. */
   revision: number;
   parallelism: number;
   suspended?: boolean;
   defect?: Defect;
   restartNonce?: number;
-  redeploy?: { nonce: number; path: string };
+  redeploy?: { nonce?: number; path: string };
   warm?: boolean;
   savepointNonce?: number;
   snapshots?: { periodic: boolean; asResources: boolean };
@@ -46,19 +54,43 @@ export const HISTORY_LENGTH = 1;
 export const ROLLBACK = 'deployment.rollback.enabled';
 export const RESTART_FAILED = 'job.restart.failed';
 export const SAVEPOINT_ON_DELETION = 'job.savepoint-on-deletion';
-export const UPGRADE_MODES = ['savepoint', 'savepoint', 'last-state', 'last-state', 'stateless'] as const;
+export const UPGRADE_MODES = [
+  'savepoint',
+  'savepoint',
+  'last-state',
+  'last-state',
+  'stateless',
+  undefined,
+  undefined,
+] as const;
+export const HA_SETTINGS = [true, true, false, undefined];
+const POD = 'file:/tmp/savepoints';
 
-export const someCluster = (dice: Dice): ClusterWish => ({
-  mode: dice.chance(0.6) ? 'native' : 'standalone',
-  version: dice.pick(['1.20', '2.1'] as const),
-  ha: dice.chance(0.65),
+export const isInPod = (path?: string) => !!path?.startsWith(POD);
+
+export const stateConfigOf = ({ ha, directories }: StateSettings) => ({
+  ...(directories && STATE),
+  ...(directories === 'savepoints-in-pod' && { 'state.savepoints.dir': POD }),
+  ...(ha ? HA : ha === false && { 'high-availability.type': 'NONE' }),
 });
 
-export const someJob = (dice: Dice, options: string[]): JobWish => ({
-  upgradeMode: dice.pick(UPGRADE_MODES),
+export const someDirectories = (dice: Dice): Directories => (dice.chance(0.12) ? 'savepoints-in-pod' : 'durable');
+
+/** It has directories, of its own or from the operator's defaults. */
+export const someCluster = ({ dice, defaults }: World): ClusterWish => ({
+  mode: dice.chance(0.6) ? 'native' : 'standalone',
+  version: dice.pick(['1.20', '2.1'] as const),
+  ha: dice.pick(HA_SETTINGS),
+  directories: defaults.directories && dice.chance(0.7) ? undefined : someDirectories(dice),
+});
+
+export const someJob = (world: World, options: string[]): JobWish => ({
+  upgradeMode: world.dice.pick(UPGRADE_MODES),
   revision: 1,
   parallelism: 1,
-  options: options.filter(() => dice.chance(0.3)),
+  options: options.filter(() => world.dice.chance(0.3)),
+  // Many a manifest still names the savepoint of its job's first day.
+  redeploy: world.dice.chance(0.2) ? { path: someSavepoint(world).path } : undefined,
 });
 
 export const imageOf = ({ version, defect }: ClusterWish) =>
@@ -76,11 +108,13 @@ export function layDefects({ cluster: { kubelet, flink } }: World): void {
   flink.misbehave({ jobManager: 'crash' }, ({ image }) => image.endsWith('crashes'));
 }
 
-export const CHECKPOINTING = {
-  ...STATE,
+const CHECKPOINTING = {
   'execution.checkpointing.interval': '1500 ms',
   'execution.checkpointing.timeout': '4 s',
 };
+
+export const operatorOptions = (settings: object) =>
+  Object.fromEntries(Object.entries(settings).map(([key, value]) => [`kubernetes.operator.${key}`, String(value)]));
 
 export const optionsOf = ({ options, defect, snapshots, warm }: JobWish) =>
   operatorOptions({
@@ -114,7 +148,7 @@ export const clusterSpecOf = (wish: ClusterWish, config: object, job: object | n
     restartNonce: wish.restartNonce,
     config: {
       ...CHECKPOINTING,
-      ...(wish.ha && HA),
+      ...stateConfigOf(wish),
       'taskmanager.numberOfTaskSlots': wish.defect === 'invalid' ? '0' : '4',
       ...config,
     },
@@ -122,8 +156,9 @@ export const clusterSpecOf = (wish: ClusterWish, config: object, job: object | n
   });
 
 /** A savepoint for the user to start a job from, with the nonce that asks for it. */
-export function someSavepoint(world: World, { redeploy }: JobWish): JobWish['redeploy'] {
-  const path = `s3://lake/chosen/savepoint-${world.flink.storage.list('s3://lake/chosen').length}`;
-  world.flink.storage.put({ id: 7, jobId: 'chosen', count: 100, at: world.now, isSavepoint: true, path });
-  return { nonce: (redeploy?.nonce ?? 0) + 1, path };
+export function someSavepoint({ storage, now }: World): JobWish['redeploy'] {
+  const nonce = storage.list('s3://lake/chosen').length + 1;
+  const path = `s3://lake/chosen/savepoint-${nonce}`;
+  storage.put({ id: 7, jobId: 'chosen', count: 100, at: now, isSavepoint: true, path });
+  return { nonce, path };
 }

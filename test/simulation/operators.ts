@@ -3,6 +3,7 @@ import type { Transport } from '../../src/kube/transport.js';
 import { startOperator } from '../../src/operator/operator.js';
 import { storageView } from '../../src/testing/flink/storage-view.js';
 import { Dice } from './dice.js';
+import { operatorOptions, stateConfigOf } from './manifests.js';
 import type { World } from './world.js';
 
 export const CLEANUP_TIMEOUT_MS = 4000;
@@ -24,9 +25,6 @@ const SETTINGS = {
   'retry.initial.interval': '500 ms',
   'retry.max.interval': '3 s',
 };
-
-export const operatorOptions = (settings: object) =>
-  Object.fromEntries(Object.entries(settings).map(([key, value]) => [`kubernetes.operator.${key}`, String(value)]));
 
 /** One operator process. While it is frozen, its timers, its requests and their replies all wait. */
 class Process {
@@ -141,7 +139,8 @@ export class Operators {
   }
 
   #start(): void {
-    this.leader = new Process(this.world, `op${++this.#started}`, this.#config);
+    const config = { ...this.#config, ...stateConfigOf(this.world.defaults) };
+    this.leader = new Process(this.world, `op${++this.#started}`, config);
     this.#alive.add(this.leader);
     if (this.#started > 1) this.world.note(`${this.leader.name} starts`);
   }

@@ -16,6 +16,12 @@ export interface Subject {
   remedy?(): boolean;
 }
 
+interface Backup<Wish> {
+  wish: Wish;
+  finalizers: string[];
+  status?: object;
+}
+
 const crdNameOf = ({ plural }: Kind) => `${plural}.flink.apache.org`;
 const crdOf = ({ api }: World, kind: Kind) => api.get(customResourceDefinitions, { name: crdNameOf(kind) });
 
@@ -29,6 +35,18 @@ export class Resource<Wish> {
   wanted = false;
   /** The wish of each generation of the object that exists. */
   readonly generations = new Map<number, Wish>();
+  /** Every wish that it has had. */
+  readonly past: Wish[] = [];
+  /** The wishes that it may run: the last that was Ready, and all since. */
+  recent: Wish[] = [];
+  /** It last went past its finalizer, so that whatever it ran may be left. */
+  wasForced = false;
+  /** Told when the operator loses its status, or its restore record as well. */
+  readonly onRecordsLost: ((what: 'status' | 'everything') => void)[] = [];
+  /** The status that someone other than the operator has written, as JSON. */
+  #foreignStatus: string | undefined;
+  /** After a forced deletion, when it is to come back, and with what of a backup. */
+  #comeback: { afterMs: number; backup?: Backup<Wish> } | undefined;
   /** Its last deletion may rightly have left a restore record and HA metadata. */
   #mayKeepState = false;
   #cancelAlarm: (() => void) | undefined;
@@ -40,7 +58,8 @@ export class Resource<Wish> {
     public wish: Wish,
     private readonly specOf: (wish: Wish) => object,
   ) {
-    const reapply = () => world.lasting(REAPPLY_MS, () => this.wanted && !this.object && this.#write());
+    const reapply = () =>
+      world.lasting(this.#comeback?.afterMs ?? REAPPLY_MS, () => this.wanted && !this.object && this.#write());
     let told = '';
     // One removal may follow another, each with a timeout of its own.
     world.api.onChange(pods, ({ event }) => {
@@ -54,13 +73,17 @@ export class Resource<Wish> {
     });
     world.api.onChange(customResourceDefinitions, ({ event }) => event === 'ADDED' && reapply());
     this.onChange(({ event }) => {
+      if (event !== 'DELETED' && !this.hasOwnStatus) return this.#timeRemoval(undefined);
       const { state, reason, message } = this.says;
       const news = event === 'DELETED' ? 'is gone' : reason && `says ${state} ${reason}`;
       if (news && news !== told && (world.verbose || state !== 'Reconciling'))
         world.note(`  ${name} ${news}${state === 'Stalled' ? `: ${message.slice(0, 160)}` : ''}`);
       told = news ?? told;
       this.#timeRemoval(reason);
-      if (state === 'Ready') this.#mayKeepState = false;
+      if (state === 'Ready') {
+        this.#mayKeepState = this.wasForced = false;
+        this.recent = [this.wish];
+      }
       if (event === 'DELETED') {
         this.#mayKeepState ||= !acceptsNew(world, kind);
         reapply();
@@ -70,6 +93,17 @@ export class Resource<Wish> {
 
   get object() {
     return this.world.api.get(this.kind, { name: this.name });
+  }
+
+  get hasOwnStatus(): boolean {
+    const { status } = this.object ?? {};
+    return !!status?.conditions && (!this.#foreignStatus || JSON.stringify(status) !== this.#foreignStatus);
+  }
+
+  /** Until the operator has put its finalizer back, a deletion would be one more forced one. */
+  get canBeDeleted(): boolean {
+    const { metadata } = this.object ?? {};
+    return !!metadata && !this.#comeback && (!this.wasForced || !!metadata.finalizers);
   }
 
   /** What the conditions say of the current generation. */
@@ -106,17 +140,44 @@ export class Resource<Wish> {
   }
 
   apply(changes: Partial<Wish> = {}): void {
-    this.wish = { ...this.wish, ...changes };
-    this.wanted = true;
-    const isNew = Object.keys(changes).length === 0;
-    this.world.note(`user applies ${this.name} ${JSON.stringify(isNew ? this.wish : changes, (_, v) => v ?? null)}`);
+    this.#wishFor(changes);
     this.#write();
+  }
+
+  replaceStatus(status: object | undefined, lost: 'status' | 'everything' = 'status'): void {
+    this.#foreignStatus = JSON.stringify(status);
+    for (const listener of this.onRecordsLost) listener(lost);
+    this.world.api.edit(this.kind, { name: this.name }, (draft) => (draft.status = status));
+  }
+
+  /** Deletes it past its finalizer. After a while the same manifest is applied again, or the backup. */
+  force(propagationPolicy: 'Background' | 'Foreground' | 'Orphan', afterMs: number, backup?: Backup<Wish>): void {
+    const { world, kind, name } = this;
+    world.note(`user forces the deletion of ${name} (${propagationPolicy}), for ${afterMs} ms`);
+    if (backup) this.#wishFor(backup.wish);
+    this.wanted = this.wasForced = true;
+    this.#comeback = { afterMs, backup };
+    for (const listener of this.onRecordsLost) listener('status');
+    world.api.edit(kind, { name }, { metadata: { finalizers: null } });
+    world.api.delete(kind, { name }, { propagationPolicy });
   }
 
   delete(): void {
     this.wanted = false;
     this.world.note(`user deletes ${this.name}`);
     if (this.object) this.world.api.delete(this.kind, { name: this.name });
+  }
+
+  #wishFor(changes: Partial<Wish>): void {
+    const [before, isNew] = [this.wish, this.past.length === 0];
+    this.wish = { ...before, ...changes };
+    this.wanted = true;
+    this.past.push(this.wish);
+    this.recent.push(this.wish);
+    const news = Object.entries(this.wish).filter(([key, value]) =>
+      isNew ? value !== undefined : value !== before[key],
+    );
+    this.world.note(`user applies ${this.name} ${JSON.stringify(Object.fromEntries(news), (_, v) => v ?? null)}`);
   }
 
   /** Only faults in the operator's own requests can keep it from saying that a deletion has timed out. */
@@ -139,12 +200,22 @@ export class Resource<Wish> {
     if (this.object) {
       this.generations.set(api.edit(kind, { name }, (draft) => (draft.spec = spec)).metadata.generation, wish);
     } else if (acceptsNew(this.world, kind)) {
-      api.create(kind, { metadata: { namespace: 'default', name }, spec });
+      const { finalizers, status } = this.#comeback?.backup ?? {};
+      if (this.#comeback) this.world.note(`${name} is back`);
+      this.#comeback = undefined;
+      this.#foreignStatus = JSON.stringify(status);
+      api.create(kind, { metadata: { namespace: 'default', name, finalizers }, spec, status });
       this.generations.clear();
       this.generations.set(1, wish);
     }
   }
 }
+
+/** The changes that turn one wish into another as a whole. */
+export const revertTo = <Wish>(earlier: Wish, present: Wish): Wish => ({
+  ...Object.fromEntries(Object.keys(present).map((key) => [key, undefined])),
+  ...earlier,
+});
 
 let definitions;
 

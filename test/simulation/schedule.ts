@@ -1,6 +1,6 @@
 import { Dice, oneOf, type Move } from './dice.js';
-import { operatorFaults, someMoment } from './faults.js';
-import type { JobOracle } from './job-oracle.js';
+import { changeDefaults, operatorFaults, someMoment } from './faults.js';
+import type { JobStory } from './job-story.js';
 import { layDefects } from './manifests.js';
 import { Operators, ROUTINE_MS } from './operators.js';
 import type { Subject } from './resource.js';
@@ -12,9 +12,11 @@ import { World, type Finding } from './world.js';
 /** Some resources, already applied, and what may happen to them. */
 export interface Scenario {
   subjects: Subject[];
-  jobs: JobOracle[];
+  jobs: JobStory[];
   edits: Move[];
   faults: Move[];
+  /** What people do that takes the operator's records from it. */
+  losses: Move[];
 }
 
 export const SCENARIOS: Record<string, [weight: number, setUp: (world: World) => Scenario]> = {
@@ -60,12 +62,14 @@ export async function runSchedule(seed: number, { without = [], verbose }: Sched
   const beginsAtOnce = dice.chance(0.15);
   const world = new World(dice, verbose);
   layDefects(world);
-  const { subjects, edits, faults } = SCENARIOS[scenario][1](world);
+  const { subjects, edits, faults, losses } = SCENARIOS[scenario][1](world);
   const operators = new Operators(world);
   const anything = oneOf([
     [4, oneOf(edits)],
     [3.5, oneOf(operatorFaults(world, operators))],
     [2.5, oneOf(faults)],
+    [1.5, oneOf(losses)],
+    [0.4, changeDefaults(world, operators)],
   ]);
 
   if (!beginsAtOnce) await world.run(dice.between(2500, 5000));

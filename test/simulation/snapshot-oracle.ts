@@ -1,6 +1,6 @@
 import { flinkStateSnapshots } from '../../src/flink/kinds.js';
 import type { Snapshot } from '../../src/testing/flink/state-store.js';
-import type { JobOracle } from './job-oracle.js';
+import { isLive, type JobStory } from './job-story.js';
 import { HISTORY_LENGTH, PERIOD_MS } from './manifests.js';
 import { isServed, type Subject } from './resource.js';
 import type { World } from './world.js';
@@ -12,8 +12,6 @@ const isByHand = ({ metadata }) => metadata.name.includes('-by-hand-');
 /** Judges the snapshots of one job by what is written to storage and deleted from it. */
 export class SnapshotOracle implements Subject {
   readonly name: string;
-  /** How often the user has changed `savepointTriggerNonce`. */
-  nonces = 0;
 
   readonly #world: World;
   readonly #began: number;
@@ -25,7 +23,7 @@ export class SnapshotOracle implements Subject {
   #troubledAt = -Infinity;
   #hasBeenGone = false;
 
-  constructor(private readonly job: JobOracle) {
+  constructor(private readonly job: JobStory) {
     const { world } = job.resource;
     this.name = `the snapshots of ${job.name}`;
     this.#world = world;
@@ -72,7 +70,7 @@ export class SnapshotOracle implements Subject {
       if (Math.max(kept.length, savepointInfo?.savepointHistory?.length ?? 0) > HISTORY_LENGTH + 2)
         return { wrong: 'are not cleaned up' };
       const { spec } = JSON.parse(object.status.reconciliationStatus.lastReconciledSpec);
-      if (spec.job.savepointTriggerNonce !== wish.savepointNonce)
+      if (wish.savepointNonce && spec.job.savepointTriggerNonce !== wish.savepointNonce)
         return { wrong: 'lack the one that a nonce asked for' };
     }
     const states = resources
@@ -89,7 +87,7 @@ export class SnapshotOracle implements Subject {
     const age = this.#world.now - Date.parse(deletionTimestamp ?? creationTimestamp);
     if (name.includes('-periodic-') && age < 2 * PERIOD_MS) return undefined;
     if (deletionTimestamp) {
-      const mustWait = resource.says.state !== 'Ready' || (path && (this.job.needs(path) || this.#maySeemNeeded(path)));
+      const mustWait = resource.says.state !== 'Ready' || (path && (this.#isNeeded(path) || this.#maySeemNeeded(path)));
       return error && mustWait ? undefined : `include ${name}, whose deletion does not end: ${error}`;
     }
     if (state === 'COMPLETED') {
@@ -98,6 +96,17 @@ export class SnapshotOracle implements Subject {
         : undefined;
     }
     return state === 'ABANDONED' ? undefined : `include ${name}, which stays ${state}: ${error}`;
+  }
+
+  /** Whether the job may yet have to read a savepoint, which is so while it has no newer state. */
+  #isNeeded(path: string): boolean {
+    const { resource, runs, ground, asks } = this.job;
+    const last = runs.findLast(({ intervals }) => intervals.length > 0);
+    const snapshot = this.#world.storage.get(path);
+    if (last?.restoredFrom === path && isLive(last) && ground.reruns?.()) return true;
+    const isAbout = resource.object || resource.wasForced;
+    if (!isAbout || !last || asks.mayDiscardState || snapshot?.count !== last.committedCount) return false;
+    return last.restoredFrom === path || (snapshot.jobId === last.jobId && last.outcome === 'FINISHED');
   }
 
   /** Nothing newer has been committed, or it was the last state of a finished job that Flink has run again since. */
@@ -122,14 +131,16 @@ export class SnapshotOracle implements Subject {
     }
     const periods = resource.wish.snapshots.periodic ? Math.ceil((this.#world.now - this.#began) / PERIOD_MS) : 0;
     const repeats = this.#strayTriggers + runs.filter(({ restartedByFlink }) => restartedByFlink).length;
-    const due = this.nonces + periods + repeats;
+    // A nonce that is removed and put back asks for nothing.
+    const nonces = resource.past.map(({ savepointNonce }) => savepointNonce).filter(Boolean);
+    const due = nonces.filter((nonce, at) => nonce !== nonces[at - 1]).length + periods + repeats;
     if (++this.#takenUnasked > due)
       this.#world.fail('fired twice', `${this.#takenUnasked} savepoints were taken for ${due} triggers`);
   }
 
   #onDisposal({ path }: Snapshot): void {
     this.#world.note(`  Flink: disposes of ${path}`);
-    if (this.job.needs(path)) this.#world.fail('disposed of needed state', `${this.job.name} may have to read ${path}`);
+    if (this.#isNeeded(path)) this.#world.fail('disposed of needed state', `${this.job.name} may have to read ${path}`);
   }
 
   #onChange({ event, object: { metadata, status = {} }, before }): void {

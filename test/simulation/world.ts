@@ -6,6 +6,7 @@ import type { Fault } from '../../src/testing/server/faults.js';
 import type { ApiRequest } from '../../src/testing/server/requests.js';
 import { VirtualClock } from '../../src/testing/virtual-clock.js';
 import type { Dice } from './dice.js';
+import type { StateSettings } from './manifests.js';
 
 const MOST_REQUESTS = 20_000;
 const REQUEST_TIMEOUT_MS = 30_000;
@@ -73,6 +74,9 @@ export class World {
   faultsEndAt = 0;
   /** The same, of those faults that befall the operator or its requests. */
   requestsFailUntil = 0;
+  /** What the operator is started with. */
+  defaults: StateSettings;
+  readonly onDefaults: (() => void)[] = [];
   readonly onRequest: ((request: ApiRequest) => void)[] = [];
   /** Told of each request that reaches the server later than its sender meant it to. */
   readonly onLateRequest: ((request: ApiRequest) => void)[] = [];
@@ -85,6 +89,7 @@ export class World {
     readonly dice: Dice,
     readonly verbose = false,
   ) {
+    this.defaults = { directories: dice.chance(0.35) ? 'durable' : undefined, ha: dice.chance(0.1) || undefined };
     const timings = {
       podStopMs: dice.span(20, 1500),
       jobManagerStartMs: dice.span(100, 1000),

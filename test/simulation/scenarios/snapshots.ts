@@ -13,8 +13,8 @@ export const withSnapshots =
     const [job] = scenario.jobs;
     const { kind, name } = job.resource;
     const oracle = new SnapshotOracle(job);
-    job.edit({ snapshots: { periodic: world.dice.chance(0.4), asResources: world.dice.chance(0.75) } }, false);
-    let asked = 0;
+    job.edit({ snapshots: { periodic: world.dice.chance(0.4), asResources: world.dice.chance(0.75) } });
+    let [asked, nonces] = [0, 0];
 
     const remove = ({ name }) => {
       if (!oracle.resources.some(({ metadata }) => metadata.name === name)) return;
@@ -41,7 +41,8 @@ export const withSnapshots =
     const edits: Move[] = [
       [4, ask],
       [4, discard],
-      [2, () => job.edit({ savepointNonce: ++oracle.nonces }, false)],
+      [2, () => job.edit({ savepointNonce: ++nonces })],
+      [0.7, () => job.edit({ savepointNonce: job.resource.wish.savepointNonce ? undefined : nonces || undefined })],
       [0.4, (dice) => reinstallCrd(world, flinkStateSnapshots, dice.span(50, 3000))],
     ];
 

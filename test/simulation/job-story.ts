@@ -1,0 +1,188 @@
+import type { Run } from '../../src/testing/flink/journal.js';
+import { Asks, startsAlike } from './asks.js';
+import { argsOf, isInPod, type Directories, type JobWish } from './manifests.js';
+import { ROUTINE_MS } from './operators.js';
+import type { Resource } from './resource.js';
+
+/**
+ * What was done to a job from outside. `traceless` is the loss of the only thing that knew its newest state:
+ * its HA metadata, or a JobManager whose knowledge was not in any.
+ */
+export type Mishap = 'disturbed' | 'traceless';
+
+/** What the judges need to know of the cluster that a job runs on. */
+export interface Ground {
+  /** Whether the run's JobManager could count on HA metadata. */
+  hasHa(): boolean;
+  /** The directories that the job gets, given its wish. Several, while its cluster may run any of several specs. */
+  directories(wish): (Directories | undefined)[];
+  /** The image that the job should run on, given its wish. */
+  image?(wish): string;
+  /** The objects that a deletion should have removed. */
+  leftovers?(): string[];
+  /** Whether the job has to wait for a cluster that its user keeps down. */
+  isDown?(): boolean;
+  /** Whether the removal of the job's own cluster has begun. */
+  isLeaving?(): boolean;
+  /** Whether a JobManager that restarts would run the job again from where it began. */
+  reruns?(): boolean;
+  /** Whether the job was handed to a running cluster, so that no Deployment tells what it was started with. */
+  wasSubmitted(): boolean;
+}
+
+/** The operator learns of a job's end in its next routine pass, and then needs a moment to act. */
+const NOTICE_MS = ROUTINE_MS + 1000;
+
+export const isLive = (run?: Run) => !!run && !run.outcome;
+
+/** All that the judges know of one job: what its user asked for, what the faults did, and Flink's record. */
+export class JobStory {
+  readonly name: string;
+  readonly asks = new Asks();
+  /** How many runs the operator may start: one for each thing that called for a start. */
+  causes = 0;
+  /** The edits that called for a start, since the one that the job was last seen to run. */
+  askedAt: number[] = [];
+  /** Runs that were ended for good from outside, and when. */
+  readonly ended = new WeakMap<Run, number>();
+  /** Runs without HA whose JobManager was lost before the operator could have seen them end. */
+  readonly lostUnseen = new WeakSet<Run>();
+  readonly openedAt = new WeakMap<Run, number>();
+  readonly mishaps = new Map<Mishap, number>();
+  /** What the operator has lost of its records since the job was last seen to run. */
+  forgot: 'status' | 'everything' | undefined;
+  /** At some time, nothing gave the job durable directories. */
+  hasLackedDirectories = false;
+  /** It has had state in durable storage, and its user has not given that up since. */
+  hasHadState = false;
+
+  #wasHealthy = false;
+  /** By job id, the wishes that an operator with no record had to take such a job for. */
+  readonly #takenFor = new Map<string, JobWish[]>();
+  /** The job that an operator with no record has yet to find. */
+  #unfound: string | undefined;
+
+  constructor(
+    readonly resource: Resource<JobWish>,
+    readonly ground: Ground,
+  ) {
+    const { world, name } = resource;
+    this.name = name;
+    this.onOpen((run) => this.openedAt.set(run, world.now));
+    world.onDefaults.push(() => this.noteDirectories());
+    world.storage.onPut.push(({ jobId, path }) => {
+      if (path && !isInPod(path) && this.runs.at(-1)?.jobId === jobId) this.hasHadState = true;
+    });
+    world.onLateRequest.push(({ method, proxyPath }) => {
+      // Nobody can take back a stop that is on its way, and a run that resumes through HA keeps its job id.
+      if (method !== 'GET' && this.runs.at(-1) && proxyPath?.includes(this.runs.at(-1).jobId))
+        this.befell('disturbed', 1);
+    });
+    resource.onChange(({ event }) => {
+      if (event === 'DELETED') this.#wasHealthy = false;
+      if (event !== 'ADDED') return;
+      // A job that has outlived its resource needs no start.
+      if (!resource.wasForced || !isLive(this.runs.at(-1))) this.causes++;
+      // A stateless job inherits nothing, so it starts from the path that its manifest names.
+      if (resource.wish.upgradeMode === 'stateless') this.asks.allowRewind(resource.wish.redeploy?.path);
+    });
+    resource.onRecordsLost.push((what) => this.#forget(what));
+  }
+
+  get runs(): Run[] {
+    return this.resource.world.flink.runs(this.name);
+  }
+
+  get wasLeftAlone(): boolean {
+    return this.#wasHealthy && this.mishaps.size === 0;
+  }
+
+  onOpen(listener: (run: Run) => void): void {
+    this.resource.world.journal.onOpen.push((run) => run.resource === `default/${this.name}` && listener(run));
+  }
+
+  onStart(listener: (run: Run) => void): void {
+    this.resource.world.journal.onStart.push((run) => run.resource === `default/${this.name}` && listener(run));
+  }
+
+  /** The user changes the spec, by `write` if not by applying it. */
+  edit(changes: Partial<JobWish> = {}, write = () => this.resource.apply(changes)): void {
+    const { wish: before, world } = this.resource;
+    const wish = { ...before, ...changes };
+    if (this.asks.add(before, wish, world.now)) {
+      this.causes++;
+      this.askedAt.push(world.now);
+    }
+    if (this.#unfound) this.#takeFor(wish);
+    write();
+    this.noteDirectories();
+  }
+
+  /** An ordinary deletion gives up the job's state. */
+  delete(): void {
+    const { resource } = this;
+    if (!resource.canBeDeleted) return;
+    this.asks.beginAnew(resource.wish);
+    this.askedAt.push(resource.world.now);
+    this.befell('disturbed');
+    resource.delete();
+  }
+
+  befell(mishap: Mishap, causes = 0): void {
+    this.mishaps.set(mishap, this.resource.world.now);
+    this.causes += causes;
+  }
+
+  /** A JobManager that had no HA is lost, and with it what it knew of this run. */
+  lostJobManager(run: Run): void {
+    const { now, requestsFailUntil } = this.resource.world;
+    if (now < Math.max(this.ended.get(run) ?? now, requestsFailUntil) + NOTICE_MS) this.lostUnseen.add(run);
+  }
+
+  lacksDirectories(wish = this.resource.wish): boolean {
+    return this.ground.directories(wish).includes(undefined);
+  }
+
+  noteDirectories(): void {
+    this.hasLackedDirectories ||= this.lacksDirectories();
+  }
+
+  /** The operator has written a status of its own. */
+  wasFound(): void {
+    if (this.resource.says.reason !== 'JobUnknown') this.#unfound = undefined;
+  }
+
+  /** All is well, so nothing from before this run excuses anything from now on. */
+  wasHealthy(run: Run): void {
+    this.asks.fulfilled(this.resource.wish);
+    this.askedAt = [];
+    this.forgot = undefined;
+    this.#wasHealthy = true;
+    for (const [mishap, at] of this.mishaps) if (at < this.openedAt.get(run)) this.mishaps.delete(mishap);
+  }
+
+  /** How a run differs from a wish. */
+  differenceOf({ jobId, image, args, parallelism }: Run, wish = this.resource.wish): string | undefined {
+    if (this.#takenFor.get(jobId)?.some((taken) => startsAlike(taken, wish))) return undefined;
+    const runs = [image, ...args, parallelism].join(' ');
+    const wished = [this.ground.image?.(wish) ?? image, ...argsOf(wish), wish.parallelism].join(' ');
+    return runs === wished ? undefined : `but it runs ${runs} instead of ${wished}`;
+  }
+
+  #forget(what: JobStory['forgot']): void {
+    const run = this.runs.at(-1);
+    if (this.forgot !== 'everything') this.forgot = what;
+    if (what !== 'everything') return;
+    this.asks.forgetNonces();
+    this.asks.owed = {};
+    if (!isLive(run)) this.befell('traceless');
+    if (!run || !this.ground.wasSubmitted()) return;
+    this.#unfound = run.jobId;
+    this.#takeFor(this.resource.wish);
+  }
+
+  #takeFor(wish: JobWish): void {
+    this.asks.owed = {};
+    this.#takenFor.set(this.#unfound, [...(this.#takenFor.get(this.#unfound) ?? []), wish]);
+  }
+}

@@ -1,0 +1,57 @@
+import { isLive, type JobStory } from './job-story.js';
+import { isFoundBeforehand, RESTART_FAILED, ROLLBACK, STALLS_BY_DEFECT, type JobWish } from './manifests.js';
+
+/** The Flink version on which the status says to resume the job. */
+export const advisedVersion = ({ resource }: JobStory): string | undefined =>
+  /Resume the job on v(\d+_\d+)/.exec(resource.object.status?.error ?? '')?.[1].replace('_', '.');
+
+export function mustRollBack(job: JobStory): boolean {
+  const { options, ha, defect, suspended, warm } = job.resource.wish;
+  // The last stable spec is lost with the status.
+  const isOnlyEdit = job.wasLeftAlone && !job.forgot && job.asks.wishes.length === 2;
+  const fails = defect === 'throws' || (defect === 'crashes' && !warm);
+  return isOnlyEdit && ha && options.includes(ROLLBACK) && fails && !suspended && !job.hasLackedDirectories;
+}
+
+/** Whether the spec needs directories that nothing gives it. */
+export function missesDirectories(job: JobStory, wish: JobWish = job.resource.wish): boolean {
+  const { upgradeMode, snapshots, savepointNonce } = wish;
+  const keepsState = upgradeMode ? upgradeMode !== 'stateless' : job.runs.length > 0;
+  return job.lacksDirectories(wish) && (keepsState || !!snapshots?.periodic || !!savepointNonce);
+}
+
+/** Why the schedule does not justify a job's stall. These are all the excuses that there are. */
+export function faultOfStall(job: JobStory, reason: string): string | false {
+  const { wish, world } = job.resource;
+  const run = world.flink.processing(job.name);
+  const last = job.runs.at(-1);
+  const [healthy, ...edits] = job.asks.wishes;
+  const isRefused = (edit: JobWish) =>
+    !edit.suspended && (isFoundBeforehand(edit.defect) || (job.hasHadState && missesDirectories(job, edit)));
+  if (job.wasLeftAlone && edits.length > 0 && edits.every(isRefused) && !isLive(run))
+    return 'and a bad edit has stopped the job';
+  if (mustRollBack(job)) {
+    return reason === 'RolledBack' && isLive(run) ? job.differenceOf(run, healthy) : 'but should have been rolled back';
+  }
+
+  if (reason === 'ValidationError' && missesDirectories(job)) return false;
+  if (wish.defect === 'invalid') return reason !== 'ValidationError' && 'but its spec is invalid';
+  const advised = advisedVersion(job);
+  if (reason === 'ValidationError' && advised) {
+    const hadHa = job.asks.wishes.some(({ ha, version }) => ha !== false && version === advised);
+    return (!hadHa || isLive(run)) && 'but its state is not only in HA metadata';
+  }
+  if (wish.suspended) return 'but nothing stands in the way of a suspend';
+  // Each rollback is judged when it happens.
+  if (reason === 'RolledBack') return !isLive(run) && 'but no job runs';
+  if (STALLS_BY_DEFECT[wish.defect]?.test(reason)) return false;
+  if (reason === 'JobNotFound' && job.mishaps.has('traceless')) return false;
+  if (reason === 'RestoreFailed' && job.mishaps.has('traceless'))
+    return wish.upgradeMode === 'stateless' && 'but it is stateless';
+  // It ran without directories, and its user has since asked for its state to be kept.
+  if (reason === 'RestoreFailed' && job.hasLackedDirectories && !job.hasHadState && last?.committedCount > 0)
+    return wish.upgradeMode === 'stateless' && 'but it is stateless';
+  const wasFailed = last?.outcome === 'FAILED' && job.ended.has(last) && !wish.options.includes(RESTART_FAILED);
+  if (reason === 'JobFailed' && wasFailed) return false;
+  return 'which nothing in the schedule justifies';
+}
