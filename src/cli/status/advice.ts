@@ -15,7 +15,7 @@ const advice = (logs: string, pods: string): [reason: RegExp, next: string][] =>
   [/^ClusterNotFound$/, 'Create the session cluster, or correct spec.deploymentName'],
   [
     /^(JobNotFound|Missing)$/,
-    'Change spec.restartNonce to start the job again; flink-operator plan shows from which state',
+    'If the job has not ended and is to run again, change spec.restartNonce; flink-operator plan shows from which state',
   ],
   [/NotFound$|^(FailedMount|CreateContainerConfigError)$/, 'Create what is missing, or correct its name in the spec'],
   [/^(QuotaExceeded|Unschedulable|FailedCreate)$/, 'Make room for the pods, or ask for fewer resources'],
