@@ -33,7 +33,12 @@ export function assess(situation: Situation): Rest {
   if (job.state === 'FINISHED') return ended({ state: 'settled', reason: 'Finished', message: 'The job has finished' });
   if (job.state === 'FAILED') {
     const { type = errorType('DeploymentFailed'), message = 'The job failed' } = record.run?.failure ?? {};
-    if (missedItsState(history)) return ended({ ...restorePointUnknown(message.replace(/\.$/, '')), errorType: type });
+    // HA metadata gives only an id, which may be that of the savepoint that a run had restored.
+    const { origin } = record;
+    const earlier =
+      origin && !message.includes(origin.path) ? `; before any checkpoint, its state was ${origin.path}` : '';
+    if (missedItsState(history))
+      return ended({ ...restorePointUnknown(message.replace(/\.$/, '') + earlier), errorType: type });
     const reason = recentRestarts(situation) >= RESTARTS_IN_A_LOOP ? 'RestartLoop' : 'JobFailed';
     return ended({ state: 'stalled', reason, message, errorType: type });
   }
