@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
-import { deployments, events, services } from '../../src/kube/kinds.js';
+import { configMaps, deployments, events, services } from '../../src/kube/kinds.js';
 import { flinkDeployments, kube, kubectl } from './support/cluster.js';
 import { scenario } from './support/scenario.js';
 
@@ -19,7 +19,8 @@ describe('lifecycle', () => {
         .split('\n')
         .filter((line) => /^apiserver_request_total.*"flinkdeployments".*verb="(PUT|PATCH|APPLY)"/.test(line));
       const versions = (await Promise.all(lists)).flat().map(({ metadata }) => metadata.resourceVersion);
-      return { writes, versions };
+      const record = await kube().get(configMaps, test.job.restoreRecord);
+      return { writes, versions, record: record.metadata.resourceVersion };
     };
     await sleep(5000);
     const before = await observe();
@@ -40,7 +41,7 @@ describe('lifecycle', () => {
       const { job } = test;
       await job.restores(async () => {
         await job.edit({ job: { state: 'suspended', upgradeMode } });
-        await job.status('the suspension', (status) => status.lifecycleState === 'SUSPENDED');
+        await job.suspended();
         await job.expectStopped();
         await job.edit({ job: { state: 'running' } });
       });

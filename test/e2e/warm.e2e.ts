@@ -1,16 +1,12 @@
 import { expect } from 'chai';
 import { deployments, pods } from '../../src/kube/kinds.js';
 import { kube } from './support/cluster.js';
-import { scenario, type Scenario } from './support/scenario.js';
+import { clustersOf, scenario, type Scenario } from './support/scenario.js';
 import { until } from './support/wait.js';
+import { reconciling } from './support/witness.js';
 
 const STRATEGY = 'kubernetes.operator.job.upgrade.strategy';
 const args = ['two words', "it's; $HOME", '007'];
-
-async function clustersOf({ namespace }: Scenario) {
-  const objects = [...(await kube().list(deployments, { namespace })), ...(await kube().list(pods, { namespace }))];
-  return [...new Set(objects.map(({ metadata }) => metadata.labels.app))];
-}
 
 /** Expects a new run on the only cluster left, which `witness-rest` then reaches. */
 async function endsOnOneCluster(test: Scenario, action: () => Promise<unknown>) {
@@ -62,8 +58,6 @@ describe('warm upgrades: standalone, Flink 2.1, without HA', () => {
     upgradeMode: 'savepoint',
     configuration: { [STRATEGY]: 'warm' },
   });
-  const reconciling = (reason: string) => (status) =>
-    status.conditions.some((c) => c.type === 'Reconciling' && c.reason === reason);
   const retiring = (status) =>
     status.jobStatus.state === 'RUNNING' && JSON.stringify(status.clusterInfo).includes('retired');
 

@@ -3,7 +3,8 @@ export interface WitnessOptions {
   mode?: 'native' | 'standalone';
   version?: '1.20' | '2.1';
   upgradeMode?: 'stateless' | 'savepoint' | 'last-state';
-  ha?: boolean;
+  /** Kubernetes HA, an explicit `NONE`, or no word of HA, which leaves it to the operator. */
+  ha?: boolean | 'unset';
   /** The arguments after the journal's path. */
   args?: string[];
   configuration?: Record<string, string>;
@@ -60,7 +61,8 @@ export function witnessManifest(namespace: string, folder: string, options: Witn
         'execution.checkpointing.min-pause': '500 ms',
         'execution.checkpointing.dir': 'file:///data/checkpoints',
         'execution.checkpointing.savepoint-dir': 'file:///data/savepoints',
-        ...(ha && {
+        ...(ha === false && { 'high-availability.type': 'NONE' }),
+        ...(ha === true && {
           'high-availability.type': 'kubernetes',
           'high-availability.storageDir': 'file:///data/ha',
           // A new JobManager waits until its predecessor's lease has run out.

@@ -15,9 +15,9 @@ export class OperatorProcess {
   constructor(readonly command: string[]) {}
 
   /** Keys of `settings` leave out the prefix `kubernetes.operator.`. */
-  static ours(namespace: string, settings: Settings = {}) {
+  static ours(namespace: string, settings: Settings = {}, program = prerequisite('E2E_OPERATOR')) {
     return new OperatorProcess([
-      ...[process.execPath, prerequisite('E2E_OPERATOR'), 'run', '--kubeconfig', prerequisite('KUBECONFIG')],
+      ...[process.execPath, program, 'run', '--kubeconfig', prerequisite('KUBECONFIG')],
       ...['--namespace', namespace, '--log-format', 'json'],
       ...pairs({ 'health.probe.port': '0', ...settings }).flatMap((pair) => ['--set', pair]),
     ]);
@@ -55,6 +55,16 @@ export class OperatorProcess {
       await once(this.#child, 'exit');
     }
     return this.#child?.exitCode;
+  }
+
+  /** Keeps the operator from reacting until all of `action` is done. */
+  async frozenDuring(action: () => Promise<unknown>) {
+    this.#child.kill('SIGSTOP');
+    try {
+      await action();
+    } finally {
+      this.#child.kill('SIGCONT');
+    }
   }
 
   /** The JSON log lines of one level, each with the time at which it arrived. */

@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { inspect } from 'node:util';
 import { expect } from 'chai';
+import { deployments, pods } from '../../../src/kube/kinds.js';
 import { handOvers } from '../../lab/journal.js';
-import { kubectl } from './cluster.js';
+import { kube, kubectl } from './cluster.js';
 import { deleteCrds, installCrds } from './crds.js';
 import { History } from './history.js';
 import type { WitnessOptions } from './manifest.js';
@@ -29,6 +30,8 @@ export interface ScenarioOptions extends WitnessOptions {
   account?: boolean;
   /** Runs once the namespace exists, before the operator starts. */
   prepare?: (scenario: Scenario) => Promise<unknown>;
+  /** Runs once the job does, before the first test. */
+  deployed?: (scenario: Scenario) => Promise<unknown>;
 }
 
 /**
@@ -42,6 +45,7 @@ export function scenario({
   operator,
   account,
   prepare,
+  deployed,
   ...options
 }: ScenarioOptions = {}): Scenario {
   const namespace = `e2e-${randomBytes(3).toString('hex')}`;
@@ -63,6 +67,7 @@ export function scenario({
     await state.history.start();
     await state.operator.start();
     await state.job.deploy();
+    await deployed?.(state);
     passed = true;
   });
 
@@ -89,13 +94,26 @@ export function scenario({
   return state;
 }
 
+/** The ids of the Flink clusters that have a Deployment or a pod. */
+export async function clustersOf({ namespace }: Scenario) {
+  const objects = [...(await kube().list(deployments, { namespace })), ...(await kube().list(pods, { namespace }))];
+  return [...new Set(objects.map(({ metadata }) => metadata.labels.app))];
+}
+
 async function report({ namespace, operator, job }: Scenario) {
   const ask = (...args: string[]) => kubectl('--namespace', namespace, ...args).catch(String);
   const sections = {
     status: inspect((await job.get().catch(() => undefined))?.status, { depth: 5, maxStringLength: 1500 }),
     objects: await ask('get', 'deployments,pods,services,configmaps'),
+    'restore record': await ask('get', 'configmap', job.restoreRecord.name, '--output=jsonpath={.data}'),
     events: await ask('events'),
-    "Flink's last lines": await ask('logs', '--selector', `app=${job.ref.name}`, '--tail=25', '--prefix'),
+    "Flink's last lines": await ask(
+      'logs',
+      '--selector',
+      'component in (jobmanager,taskmanager)',
+      '--tail=25',
+      '--prefix',
+    ),
     [`journal in ${job.folder}`]: inspect({ runs: job.runs, handOvers: handOvers(job.runs) }),
     "the operator's last lines": operator.output
       .slice(-40)

@@ -16,6 +16,8 @@ export const LOCAL_JARS = {
 
 /** The witness as a FlinkSessionJob. */
 export class SessionWitness extends Witness {
+  override readonly kind = flinkSessionJobs;
+
   constructor(
     namespace: string,
     name: string,
@@ -31,16 +33,8 @@ export class SessionWitness extends Witness {
     return kube().create(flinkSessionJobs, { metadata: this.ref, spec: { deploymentName, job } });
   }
 
-  override get() {
-    return kube().get(flinkSessionJobs, this.ref);
-  }
-
-  override edit(spec: object) {
-    return kube().patch(flinkSessionJobs, this.ref, { spec });
-  }
-
-  delete() {
-    return kube().delete(flinkSessionJobs, this.ref);
+  override get restoreRecord() {
+    return { namespace: this.ref.namespace, name: `${this.ref.name}.job-restore-record` };
   }
 }
 

@@ -2,14 +2,19 @@ import { chmodSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
-import { configMaps, deployments, pods, services } from '../../../src/kube/kinds.js';
+import { configMaps, deployments, pods, services, type Kind } from '../../../src/kube/kinds.js';
 import { handOvers, parseJournal, type HandOver } from '../../lab/journal.js';
-import { flinkDeployments, kube, prerequisite } from './cluster.js';
+import { flinkDeployments, kube, kubectl, prerequisite } from './cluster.js';
 import { witnessManifest, type WitnessOptions } from './manifest.js';
 import { until } from './wait.js';
 
+/** Tests a status for the step that the operator is at. */
+export const reconciling = (reason: string) => (status) =>
+  status.conditions.some((each) => each.type === 'Reconciling' && each.reason === reason);
+
 /** One FlinkDeployment of the witness job. The status says when to look; the journal gives the verdict. */
 export class Witness {
+  readonly kind: Kind = flinkDeployments;
   readonly folder: string;
   readonly manifest: ReturnType<typeof witnessManifest>;
   readonly ref: { namespace: string; name: string };
@@ -36,6 +41,11 @@ export class Witness {
     return readFileSync(join(this.folder, 'journal.args'), 'utf8').split('\0').slice(0, -1);
   }
 
+  /** Where the operator keeps what must outlive the resource's status. */
+  get restoreRecord() {
+    return { namespace: this.ref.namespace, name: `${this.ref.name}-restore-record` };
+  }
+
   create() {
     return kube().create(flinkDeployments, this.manifest);
   }
@@ -46,12 +56,30 @@ export class Witness {
   }
 
   get() {
-    return kube().get(flinkDeployments, this.ref);
+    return kube().get(this.kind, this.ref);
   }
 
   /** Merges `spec` into the resource's. */
   edit(spec: object) {
-    return kube().patch(flinkDeployments, this.ref, { spec });
+    return kube().patch(this.kind, this.ref, { spec });
+  }
+
+  delete() {
+    return kube().delete(this.kind, this.ref);
+  }
+
+  async wipeStatus() {
+    const patch = JSON.stringify([{ op: 'remove', path: '/status' }]);
+    const patched = await this.#kubectl('patch', '--subresource=status', '--type=json', '--patch', patch, '-o=json');
+    expect(JSON.parse(patched).status, "the CRD's default status").to.deep.equal({ observedGeneration: -1 });
+  }
+
+  /** Deletes the resource past its finalizer, which a live operator would put back. Returns its manifest. */
+  async forceDelete(cascade: 'background' | 'orphan') {
+    const { spec } = await this.get();
+    await kube().patch(this.kind, this.ref, { metadata: { finalizers: null } });
+    await this.#kubectl('delete', `--cascade=${cascade}`, '--timeout=60s');
+    return { metadata: this.ref, spec };
   }
 
   /** An edit that calls for a restart in the given mode. */
@@ -72,8 +100,8 @@ export class Witness {
     const seen = new AbortController();
     const watching = kube()
       .withSignal(seen.signal)
-      .watch(flinkDeployments, { namespace: this.ref.namespace }, resourceVersion, ({ type, object }) => {
-        if (type === 'MODIFIED' && test(object.status)) seen.abort();
+      .watch(this.kind, { namespace: this.ref.namespace }, resourceVersion, ({ type, object }) => {
+        if (type === 'MODIFIED' && object.metadata.name === this.ref.name && test(object.status)) seen.abort();
       });
     await Promise.all([action(), watching.catch(() => undefined)]);
     expect(seen.signal.aborted, 'the status was seen').to.equal(true);
@@ -93,6 +121,13 @@ export class Witness {
       const { metadata, status } = await this.get();
       const current = status?.observedGeneration === metadata.generation;
       return current && status.lifecycleState === 'STABLE' && status.jobStatus.state === 'RUNNING';
+    });
+  }
+
+  suspended() {
+    return until('the suspension', async () => {
+      const { metadata, status } = await this.get();
+      return status?.observedGeneration === metadata.generation && status.lifecycleState === 'SUSPENDED';
     });
   }
 
@@ -134,8 +169,10 @@ export class Witness {
     expect({ runs: this.runs.length, pods: await flinkPods() }).to.deep.equal(before);
   }
 
-  async expectStopped() {
+  /** Expects the journal to stand still, during `action` and for a moment afterwards. */
+  async expectStopped(action?: () => Promise<unknown>) {
     const before = this.runs;
+    await action?.();
     await sleep(1500);
     expect(this.runs, 'the journal of a stopped job').to.deep.equal(before);
   }
@@ -143,7 +180,7 @@ export class Witness {
   /** Deletes the resource, and expects nothing to stay in its namespace. */
   async deletesCleanly() {
     const { namespace } = this.ref;
-    await kube().delete(flinkDeployments, this.ref);
+    await this.delete();
     await until('the resource to go', async () => !(await this.get()));
     expect(await this.#pods(), 'pods that outlived the resource').to.have.length(0);
     for (const kind of [deployments, pods, services, configMaps]) {
@@ -160,14 +197,27 @@ export class Witness {
     return kube().request(method, `/api/v1/namespaces/${namespace}/services/${name}-rest:8081/proxy${path}`);
   }
 
+  /** What the running JobManager has as `high-availability.type`. */
+  async haType() {
+    const options = await this.rest('GET', '/jobmanager/config');
+    return options.find(({ key }) => key === 'high-availability.type')?.value ?? 'NONE';
+  }
+
   /** The pods of one role that are not being deleted. */
   async podsOf(component: 'jobmanager' | 'taskmanager') {
     return (await this.#pods(`component=${component}`)).filter(({ metadata }) => !metadata.deletionTimestamp);
   }
 
-  #pods(...selectors: string[]) {
-    const labelSelector = [`app=${this.ref.name}`, ...selectors].join(',');
-    return kube().list(pods, { namespace: this.ref.namespace, labelSelector });
+  /** After a warm upgrade, the cluster's id is the resource's name with a suffix. */
+  async #pods(labelSelector?: string) {
+    const { namespace, name } = this.ref;
+    const clusterId = new RegExp(`^${name}(-\\w+-[ab])?$`);
+    const all = await kube().list(pods, { namespace, labelSelector });
+    return all.filter(({ metadata }) => clusterId.test(metadata.labels?.app ?? ''));
+  }
+
+  #kubectl(verb: string, ...args: string[]) {
+    return kubectl('--namespace', this.ref.namespace, verb, this.kind.kind, this.ref.name, ...args);
   }
 
   /** Waits for a checkpoint of something too, or the next restart would have no state to lose. */
