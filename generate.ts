@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { crds, crdYaml } from './src/api/crds.js';
 import { editorSchema } from './src/api/editor-schema.js';
-import { optionDocs } from './src/api/option-docs.js';
+import { optionDocs } from './src/api/options/docs.js';
 
 /** Contents by path. */
 export const generated = (): Record<string, string> => ({

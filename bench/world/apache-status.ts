@@ -1,4 +1,4 @@
-import { stableJson } from '../../src/reconciler/status.js';
+import { stableJson } from '../../src/reconciler/job/status/status.js';
 
 /** These fields in this order, with null for an absent one. */
 const fields = (given: Record<string, unknown>, names: string) =>

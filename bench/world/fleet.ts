@@ -1,8 +1,8 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { Deployment, KubeObject } from '../../src/api/kubernetes.js';
 import { flinkDeployments, finalizerOf } from '../../src/flink/kinds.js';
-import { describeCluster } from '../../src/flink/model.js';
-import { buildCluster } from '../../src/flink/objects.js';
+import { describeCluster } from '../../src/flink/model/resolved-spec.js';
+import { buildCluster } from '../../src/flink/objects/objects.js';
 import { recordedByApache } from './apache-status.js';
 import { podsOf, statusOf, withManagedFields } from './objects.js';
 

@@ -1,6 +1,6 @@
 // What Kubernetes' own controllers would add to a Deployment: its status and its pods.
 import type { Deployment, KubeObject, Pod } from '../../src/api/kubernetes.js';
-import { isRecord } from '../../src/api/structured.js';
+import { isRecord } from '../../src/api/text/structured.js';
 import { ADDRESS } from './network.js';
 
 export const isJobManager = ({ metadata }: KubeObject): boolean => metadata.labels?.component === 'jobmanager';

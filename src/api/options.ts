@@ -1,7 +1,7 @@
-import { nearest } from './nearest.js';
-import { OLD_NAMES, type Option, type OptionName, OPTIONS, type Scope, UNSUPPORTED } from './option-table.js';
-import { map } from './option-types.js';
+import { OLD_NAMES, type Option, type OptionName, OPTIONS, type Scope, UNSUPPORTED } from './options/table.js';
+import { map } from './options/types.js';
 import { describeProblem, type Problem } from './problem.js';
+import { nearest } from './text/nearest.js';
 
 export const OPTION_PREFIX = 'kubernetes.operator.';
 

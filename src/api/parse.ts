@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import type { Problem } from './problem.js';
-import { isRecord } from './structured.js';
+import { isRecord } from './text/structured.js';
 
 /** Status holds two more copies of the spec, and etcd refuses an object above 1.5 MiB. */
 export const MAX_SPEC_SIZE = 480 * 1024;

@@ -1,11 +1,11 @@
 import { stringify } from 'yaml';
 import { API_VERSION } from '../api/fields.js';
 import type { KubeObject, Secret } from '../api/kubernetes.js';
-import { withImpliedHa } from '../flink/implied-ha.js';
-import type { ClusterModel } from '../flink/model.js';
-import { buildCluster } from '../flink/objects.js';
+import { withImpliedHa } from '../flink/model/implied-ha.js';
+import type { ClusterModel } from '../flink/model/resolved-spec.js';
+import { runRequest } from '../flink/model/session-job.js';
+import { buildCluster } from '../flink/objects/objects.js';
 import { redactor } from '../flink/redact.js';
-import { runRequest } from '../flink/session-job.js';
 import type { ManifestFlags } from './inspect-commands.js';
 import { checkManifests, settingsFrom, type Checked } from './manifests/check.js';
 import { findingLines, isError } from './manifests/findings.js';

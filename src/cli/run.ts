@@ -38,7 +38,7 @@ async function run({ kubeconfig, context, namespace, config, set, logFormat, log
   keepHeapSmall();
   const { createLogger, loadKubeConfig, loadSettings, startOperator } = await import('../index.js');
   const { OPTION_PREFIX, readOptions } = await import('../api/options.js');
-  const { keyStoreFiles } = await import('../flink/tls-stores.js');
+  const { keyStoreFiles } = await import('../flink/rest/tls-stores.js');
   const { env } = process;
   // On Node 20 the S3 client would put several lines of plain text among the log's, about versions that we do not ship.
   env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';

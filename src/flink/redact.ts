@@ -1,6 +1,6 @@
 import { MAX_SPEC_DEPTH } from '../api/parse.js';
-import { parseMap } from '../api/structured.js';
-import { isFlinkKey } from './keys.js';
+import { parseMap } from '../api/text/structured.js';
+import { isFlinkKey } from './config/keys.js';
 
 const HIDDEN = '***';
 const CONFIGURATION = 'spec.flinkConfiguration.';

@@ -1,5 +1,5 @@
-import { mostCopies } from './placement.js';
 import { targetsOf, type Binding, type FailoverBehavior, type Propagation } from './objects.js';
+import { mostCopies } from './placement.js';
 
 export interface Finding {
   /** A mistake can lose state, run the job twice or leave it stuck. */

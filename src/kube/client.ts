@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
-import { parseJson } from '../api/json.js';
 import type { KubeObject, ObjectRef } from '../api/kubernetes.js';
+import { parseJson } from '../api/text/json.js';
 import { sleep, systemClock, withDeadline, type Clock } from './clock.js';
 import { pathOf, type Kind } from './kinds.js';
 import { readBody, type Transport } from './transport.js';

@@ -7,11 +7,11 @@ import { flinkDeployments, flinkSessionJobs, flinkStateSnapshots } from '../flin
 import { WatchCache } from '../kube/watch-cache.js';
 import { ApplicationReconciler } from '../reconciler/application-reconciler.js';
 import { environmentOf, type Environment } from '../reconciler/environment.js';
+import { hostNameOf } from '../reconciler/job/session/session-cluster.js';
 import type { Reconciler } from '../reconciler/reconciler.js';
 import { SessionJobReconciler } from '../reconciler/session-job-reconciler.js';
-import { hostNameOf } from '../reconciler/session/host.js';
-import { isFinal, jobKey, jobKeyOf, jobReferenceOf } from '../reconciler/snapshots/resource.js';
-import { SnapshotReconciler } from '../reconciler/snapshots/snapshot-reconciler.js';
+import { isFinal, jobKey, jobKeyOf, jobReferenceOf } from '../reconciler/snapshot/resource.js';
+import { SnapshotReconciler } from '../reconciler/snapshot/snapshot-reconciler.js';
 import { ClusterCache } from '../service/cluster-cache.js';
 import { Controller, type PassReport, type Resource } from './controller.js';
 import type { WorkQueue } from './work-queue.js';

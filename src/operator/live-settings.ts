@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { OptionName } from '../api/option-table.js';
 import { OPTION_PREFIX, optionWarnings, readOptions, type Options } from '../api/options.js';
+import type { OptionName } from '../api/options/table.js';
 import { describeProblem } from '../api/problem.js';
-import type { Defaults } from '../flink/defaults.js';
+import type { Defaults } from '../flink/config/defaults.js';
 import type { Clock } from '../kube/clock.js';
 import { describeError } from '../kube/errors.js';
 import type { Logger } from '../kube/logger.js';

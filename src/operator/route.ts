@@ -1,7 +1,7 @@
 import type { KubeConfig } from '@kubernetes/client-node';
 import type { Options } from '../api/options.js';
-import { directRoute, proxyRoute, type RestRoute } from '../flink/rest-route.js';
-import type { KeyStoreFiles } from '../flink/tls-stores.js';
+import { directRoute, proxyRoute, type RestRoute } from '../flink/rest/route.js';
+import type { KeyStoreFiles } from '../flink/rest/tls-stores.js';
 import type { KubeClient } from '../kube/client.js';
 
 const TOKEN_FILE = '/var/run/secrets/kubernetes.io/serviceaccount/token';

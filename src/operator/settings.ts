@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { lacksPrefix, OPTION_PREFIX, readOptions } from '../api/options.js';
-import type { Defaults } from '../flink/defaults.js';
-import { parseLegacySettings, parseYamlSettings, type Entry } from '../flink/settings-file.js';
+import type { Defaults } from '../flink/config/defaults.js';
+import { parseLegacySettings, parseYamlSettings, type Entry } from '../flink/config/settings-file.js';
 
 export interface SettingsSources {
   /** A configuration file, or a folder that holds one. It takes the place of `FLINK_CONF_DIR`. */

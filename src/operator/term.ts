@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import type { RestRoute } from '../flink/rest-route.js';
+import type { RestRoute } from '../flink/rest/route.js';
 import { KubeClient } from '../kube/client.js';
 import { sleep, type Clock } from '../kube/clock.js';
 import type { Transport } from '../kube/transport.js';

@@ -1,7 +1,7 @@
 import { flinkDeployments } from '../flink/kinds.js';
 import { environmentOf, type ReconcilerOptions } from './environment.js';
-import { JobReconciler } from './job-reconciler.js';
-import { deploymentSubject } from './subject.js';
+import { deploymentSubject } from './job/job-kind.js';
+import { JobReconciler } from './job/job-reconciler.js';
 
 /**
  * Runs, upgrades and deletes FlinkDeployments. When the old cluster does not go in time, `reconcile` rejects with

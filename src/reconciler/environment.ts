@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import type { KubeObject } from '../api/kubernetes.js';
 import type { FlinkDeployment } from '../api/flink-deployment.js';
+import type { KubeObject } from '../api/kubernetes.js';
 import type { FlinkStateSnapshot } from '../api/snapshot.js';
-import type { Defaults } from '../flink/model.js';
-import { proxyRoute, type RestRoute } from '../flink/rest-route.js';
+import type { Defaults } from '../flink/model/resolved-spec.js';
+import { proxyRoute, type RestRoute } from '../flink/rest/route.js';
 import type { OpenStorage } from '../flink/storage/storage.js';
 import type { KubeClient } from '../kube/client.js';
 import { EventRecorder } from '../kube/event-recorder.js';

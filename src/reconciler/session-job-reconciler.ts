@@ -1,7 +1,7 @@
 import { flinkSessionJobs } from '../flink/kinds.js';
 import { environmentOf, type ReconcilerOptions } from './environment.js';
-import { JobReconciler } from './job-reconciler.js';
-import { readHost, sessionJobSubject } from './session/host.js';
+import { JobReconciler } from './job/job-reconciler.js';
+import { readHost, sessionJobSubject } from './job/session/session-cluster.js';
 
 /** Runs, upgrades and deletes FlinkSessionJobs, with the same planner as FlinkDeployments. */
 export class SessionJobReconciler extends JobReconciler {

@@ -1,7 +1,7 @@
 import type { Deployment } from '../api/kubernetes.js';
-import type { ClusterModel } from '../flink/model.js';
-import type { ClusterObjects } from '../flink/objects.js';
-import type { FlinkRest } from '../flink/rest.js';
+import type { ClusterModel } from '../flink/model/resolved-spec.js';
+import type { ClusterObjects } from '../flink/objects/objects.js';
+import type { FlinkRest } from '../flink/rest/rest.js';
 import type { KubeClient } from '../kube/client.js';
 import type { Logger } from '../kube/logger.js';
 import type { ClusterCache } from './cluster-cache.js';

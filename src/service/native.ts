@@ -1,6 +1,6 @@
 import { keyOf, type Deployment } from '../api/kubernetes.js';
-import type { ClusterObjects } from '../flink/objects.js';
-import { FlinkApiError } from '../flink/rest.js';
+import type { ClusterObjects } from '../flink/objects/objects.js';
+import { FlinkApiError } from '../flink/rest/rest.js';
 import { deleteBlocking } from '../kube/delete-blocking.js';
 import { describeError } from '../kube/errors.js';
 import { isHeld } from './cluster-objects.js';

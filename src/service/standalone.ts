@@ -1,4 +1,4 @@
-import type { ClusterObjects } from '../flink/objects.js';
+import type { ClusterObjects } from '../flink/objects/objects.js';
 import type { FlinkService, ObservedCluster, ScaleRequest, ServiceContext, TeardownOptions } from './flink-service.js';
 import { releaseHeld, setReplicas, submitHeld } from './submission.js';
 import { deleteDeployment } from './teardown.js';

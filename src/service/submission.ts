@@ -1,5 +1,5 @@
 import type { Deployment, KubeObject, OwnerReference } from '../api/kubernetes.js';
-import type { ClusterObjects } from '../flink/objects.js';
+import type { ClusterObjects } from '../flink/objects/objects.js';
 import { hasStatus, tolerate, type KubeClient } from '../kube/client.js';
 import { configMaps, deployments, secrets, services, type Kind } from '../kube/kinds.js';
 import { HELD_ANNOTATION, isHeld, isOwnedBy, NameTakenError, ownTaskManager } from './cluster-objects.js';

@@ -14,5 +14,5 @@ export { StateStore, type Snapshot } from './flink/state-store.js';
 export type { Misbehaviour, Subject } from './flink/world.js';
 export { MockCluster, type MockClusterOptions, type Timings } from './mock-cluster.js';
 export type { Kubelet } from './workloads/kubelet.js';
-export { MockKarmada, type KarmadaLag, type MockKarmadaOptions, type MockMember } from './karmada.js';
+export { MockKarmada, type KarmadaLag, type MockKarmadaOptions, type MockMember } from './karmada/karmada.js';
 export { storageView } from './flink/storage-view.js';

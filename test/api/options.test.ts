@@ -1,6 +1,6 @@
 import { expect } from 'chai';
-import { OPTIONS } from '../../src/api/option-table.js';
 import { optionWarnings, readOptions } from '../../src/api/options.js';
+import { OPTIONS } from '../../src/api/options/table.js';
 import { describeProblem } from '../../src/api/problem.js';
 
 const prefixed = (options) =>

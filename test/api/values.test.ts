@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { parseDuration, parseMemory, parseQuantity } from '../../src/api/quantity.js';
-import { packList, packMap, parseList, parseMap, parseMapList } from '../../src/api/structured.js';
+import { parseDuration, parseMemory, parseQuantity } from '../../src/api/text/quantity.js';
+import { packList, packMap, parseList, parseMap, parseMapList } from '../../src/api/text/structured.js';
 
 const GIB = 2 ** 30;
 

@@ -2,10 +2,10 @@
 import { readFileSync, realpathSync } from 'node:fs';
 import { expect } from 'chai';
 import { parse, parseAllDocuments } from 'yaml';
-import { LOG_FILES } from '../../src/flink/built-in.js';
+import { LOG_FILES } from '../../src/flink/config/built-in.js';
 import { customResourceDefinitions } from '../../src/kube/kinds.js';
-import { excessiveRights } from '../support/rights.js';
 import { optionsOf, Rig } from '../support/rig.js';
+import { excessiveRights } from '../support/rights.js';
 import { SessionRig } from '../support/session.js';
 
 const text = (path: string) => readFileSync(path, 'utf8');

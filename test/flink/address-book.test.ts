@@ -1,6 +1,6 @@
 import { promisify } from 'node:util';
 import { expect } from 'chai';
-import { AddressBook } from '../../src/flink/address-book.js';
+import { AddressBook } from '../../src/flink/rest/address-book.js';
 import { VirtualClock } from '../../src/testing/index.js';
 
 describe('AddressBook', () => {

@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import { parseDeploymentSpec } from '../../src/api/flink-deployment.js';
-import { diffSpecs } from '../../src/flink/diff.js';
+import { diffSpecs } from '../../src/flink/model/diff.js';
 import { mainContainer, specOf } from './specs.js';
 
 const config = (config) => ({ config });

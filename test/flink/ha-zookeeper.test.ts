@@ -1,8 +1,8 @@
 import { setImmediate as turn } from 'node:timers/promises';
 import { expect } from 'chai';
-import { HaRefusedError, readHa } from '../../src/flink/ha.js';
-import { describeCluster } from '../../src/flink/model.js';
-import { validateDeployment } from '../../src/flink/validate.js';
+import { HaRefusedError, readHa } from '../../src/flink/ha/ha.js';
+import { describeCluster } from '../../src/flink/model/resolved-spec.js';
+import { validateDeployment } from '../../src/flink/validation/validate.js';
 import { describeError } from '../../src/kube/errors.js';
 import { configMaps, pods, services } from '../../src/kube/kinds.js';
 import { MockApiServer, VirtualClock } from '../../src/testing/index.js';

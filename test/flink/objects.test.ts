@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { parse } from 'yaml';
-import { parseList } from '../../src/api/structured.js';
+import { parseList } from '../../src/api/text/structured.js';
 import { HA, mainContainer, objectsOf } from './specs.js';
 
 const named = (objects, name) => objects.dependents.find(({ metadata }) => metadata.name === name);

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { specTemplate } from '../../src/flink/pod-template.js';
+import { specTemplate } from '../../src/flink/objects/pod-template.js';
 
 const merged = (common, own, byName?) =>
   specTemplate({ podTemplate: { spec: common }, taskManager: { podTemplate: { spec: own } } }, 'taskManager', {

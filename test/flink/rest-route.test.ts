@@ -2,8 +2,8 @@ import dns from 'node:dns';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { expect } from 'chai';
-import { directRoute } from '../../src/flink/rest-route.js';
-import { FlinkRest } from '../../src/flink/rest.js';
+import { FlinkRest } from '../../src/flink/rest/rest.js';
+import { directRoute } from '../../src/flink/rest/route.js';
 import { MockApiServer, VirtualClock } from '../../src/testing/index.js';
 import { modelOf } from './specs.js';
 

@@ -1,5 +1,5 @@
-import { describeCluster } from '../../src/flink/model.js';
-import { buildCluster } from '../../src/flink/objects.js';
+import { describeCluster } from '../../src/flink/model/resolved-spec.js';
+import { buildCluster } from '../../src/flink/objects/objects.js';
 
 export const ref = { namespace: 'prod', name: 'orders' };
 export const noDefaults = { config: {} };

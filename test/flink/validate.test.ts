@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { parseAllDocuments } from 'yaml';
-import { buildCluster } from '../../src/flink/objects.js';
-import { validateDeployment } from '../../src/flink/validate.js';
+import { buildCluster } from '../../src/flink/objects/objects.js';
+import { validateDeployment } from '../../src/flink/validation/validate.js';
 import { HA, mainContainer, noDefaults, owner, ref, specOf, STATE } from './specs.js';
 
 const validate = (fields, previous?, defaults = noDefaults) =>

@@ -1,8 +1,8 @@
 import { KubeConfig } from '@kubernetes/client-node';
 import { expect } from 'chai';
 import nock from 'nock';
-import { proxyRoute } from '../../src/flink/rest-route.js';
-import { FlinkApiError, FlinkRest } from '../../src/flink/rest.js';
+import { FlinkApiError, FlinkRest } from '../../src/flink/rest/rest.js';
+import { proxyRoute } from '../../src/flink/rest/route.js';
 import { KubeApiError, KubeClient, kubeConfigTransport, systemClock } from '../../src/index.js';
 import { DeadlineError } from '../../src/kube/clock.js';
 import { pods } from '../../src/kube/kinds.js';

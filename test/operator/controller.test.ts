@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { crds } from '../../src/api/crds.js';
 import { readOptions } from '../../src/api/options.js';
 import { flinkDeployments } from '../../src/flink/kinds.js';
 import { DeletionTimeoutError } from '../../src/index.js';
@@ -6,7 +7,6 @@ import { customResourceDefinitions } from '../../src/kube/kinds.js';
 import { WatchCache } from '../../src/kube/watch-cache.js';
 import { Controller } from '../../src/operator/controller.js';
 import { OutdatedError } from '../../src/reconciler/reconciler.js';
-import { crds } from '../../src/api/crds.js';
 import { Rig } from '../support/rig.js';
 
 const KEY = 'default/orders';

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { findEarlierState, findNewestState, jobIdFor } from '../../src/reconciler/failover.js';
+import { findEarlierState, findNewestState, jobIdFor } from '../../src/reconciler/job/restore/failover.js';
 import { StateStore, storageView, VirtualClock } from '../../src/testing/index.js';
 import { modelOf, STATE } from '../flink/specs.js';
 

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { chooseRestorePoint } from '../../src/reconciler/restore-point.js';
+import { chooseRestorePoint } from '../../src/reconciler/job/restore/restore-point.js';
 import { Rig } from '../support/rig.js';
 
 describe('the restore point', () => {

@@ -1,5 +1,5 @@
-import { describeCluster } from '../../src/flink/model.js';
-import { buildCluster } from '../../src/flink/objects.js';
+import { describeCluster } from '../../src/flink/model/resolved-spec.js';
+import { buildCluster } from '../../src/flink/objects/objects.js';
 import { KubeApiError } from '../../src/kube/client.js';
 import { configMaps, deployments, pods, services } from '../../src/kube/kinds.js';
 import { readBody } from '../../src/kube/transport.js';

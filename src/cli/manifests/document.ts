@@ -1,6 +1,6 @@
 // From a syntax tree to the JSON that kubectl would send, keeping where each field was written.
 import { isAlias, isScalar, isSeq, type Alias, type ParsedNode, type Scalar } from 'yaml';
-import { isRecord } from '../../api/structured.js';
+import { isRecord } from '../../api/text/structured.js';
 import { readPlain } from './scalars.js';
 import { MAX_DEPTH, OverLimit, TEMPLATE_FIX, tooDeep, Unreadable } from './syntax.js';
 

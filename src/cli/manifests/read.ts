@@ -1,9 +1,9 @@
 import { API_VERSION, GROUP } from '../../api/fields.js';
 import type { ObjectMeta } from '../../api/kubernetes.js';
-import { nearest } from '../../api/nearest.js';
 import type { Problem } from '../../api/problem.js';
 import { SPECS, type KindName } from '../../api/specs.js';
-import { isRecord } from '../../api/structured.js';
+import { nearest } from '../../api/text/nearest.js';
+import { isRecord } from '../../api/text/structured.js';
 import type { Io } from '../terminal.js';
 import { readDocument, type Document, type Surprise } from './document.js';
 import { readSources } from './files.js';

@@ -2,9 +2,9 @@
 import * as z from 'zod';
 import { Nonce, PodTemplate } from '../../api/fields.js';
 import type { Container, ObjectMeta, PodSpec } from '../../api/kubernetes.js';
-import { editDistance, nearest } from '../../api/nearest.js';
 import type { Problem } from '../../api/problem.js';
-import { isRecord } from '../../api/structured.js';
+import { editDistance, nearest } from '../../api/text/nearest.js';
+import { isRecord } from '../../api/text/structured.js';
 
 export type FieldProblem = Problem & { severity: 'error' | 'warning' };
 

@@ -1,7 +1,7 @@
-import { isTerminal } from '../../reconciler/history.js';
-import { targetOf } from '../../reconciler/plan/target.js';
-import type { Course } from '../../reconciler/preview.js';
-import type { Situation, Tenant } from '../../reconciler/situation.js';
+import { targetOf } from '../../reconciler/job/plan/target.js';
+import type { Course } from '../../reconciler/job/preview.js';
+import type { Situation, Tenant } from '../../reconciler/job/situation.js';
+import { isTerminal } from '../../reconciler/job/state/stored-state.js';
 
 export interface Fate {
   /** `none`: there is no state yet. `unknown`: it may exist, but the operator could not say where. */

@@ -1,5 +1,5 @@
-import type { Change } from '../../flink/diff.js';
-import { describeRestorePoint } from '../../reconciler/restore-point.js';
+import type { Change } from '../../flink/model/diff.js';
+import { describeRestorePoint } from '../../reconciler/job/restore/restore-point.js';
 import type { Connection } from '../connection.js';
 import type { PlanFlags } from '../inspect-commands.js';
 import { checkManifests, settingsFrom } from '../manifests/check.js';

@@ -1,10 +1,10 @@
 import { flinkStateSnapshots } from '../../flink/kinds.js';
 import { redactor } from '../../flink/redact.js';
 import { readOnlyEnvironment, type ReadOnlyOptions } from '../../reconciler/read-only.js';
-import { describeIdle } from '../../reconciler/snapshots/attempt.js';
-import { isRunning, readJob } from '../../reconciler/snapshots/jobs.js';
-import { planSnapshot } from '../../reconciler/snapshots/plan.js';
-import { validateSnapshot } from '../../reconciler/snapshots/validate.js';
+import { describeIdle } from '../../reconciler/snapshot/attempt.js';
+import { isRunning, readJob } from '../../reconciler/snapshot/jobs.js';
+import { planSnapshot } from '../../reconciler/snapshot/plan.js';
+import { validateSnapshot } from '../../reconciler/snapshot/validate.js';
 import { findingsOf } from '../manifests/check.js';
 import type { Manifest } from '../manifests/read.js';
 import { refusedForecast, type Forecast } from './outcome.js';

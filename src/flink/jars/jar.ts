@@ -7,7 +7,7 @@ import { OPTION_PREFIX } from '../../api/options.js';
 import type { Problem } from '../../api/problem.js';
 import { type Clock, DeadlineError, withDeadline } from '../../kube/clock.js';
 import { schemeOf } from '../paths.js';
-import type { FlinkRest } from '../rest.js';
+import type { FlinkRest } from '../rest/rest.js';
 import { operatorFileOf, placeOf, S3_SCHEMES, type Tenant } from '../storage/access.js';
 import { readFile } from '../storage/file-system.js';
 import { readS3 } from '../storage/s3.js';

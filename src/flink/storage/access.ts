@@ -1,9 +1,9 @@
 // Decides what a resource may make the operator read. Pure: links on disk are checked when a place is opened.
 import { posix } from 'node:path';
 import { OPTION_PREFIX } from '../../api/options.js';
-import type { FlinkConfig } from '../config.js';
-import { type Baseline, baselineFor } from '../defaults.js';
-import type { ClusterModel } from '../model.js';
+import type { FlinkConfig } from '../config/config.js';
+import { type Baseline, baselineFor } from '../config/defaults.js';
+import type { ClusterModel } from '../model/resolved-spec.js';
 import { isWithin, schemeOf } from '../paths.js';
 import { type FilePlace, type Place, type S3Connection, StorageError } from './storage.js';
 

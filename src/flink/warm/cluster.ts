@@ -2,15 +2,15 @@
 import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import type { Container, PodSpec } from '../../api/kubernetes.js';
-import { isPythonJob } from '../check-job.js';
-import { literal } from '../commands.js';
-import { flatten } from '../config.js';
-import { withImpliedHa } from '../implied-ha.js';
-import { USER_LIB } from '../launch.js';
-import { describeCluster, type ClusterModel } from '../model.js';
+import { flatten } from '../config/config.js';
+import { withImpliedHa } from '../model/implied-ha.js';
+import { describeCluster, type ClusterModel } from '../model/resolved-spec.js';
 import { MAIN_CONTAINER } from '../names.js';
-import { buildCluster, type ClusterObjects, type Launch } from '../objects.js';
+import { literal } from '../objects/commands.js';
+import { USER_LIB } from '../objects/launch.js';
+import { buildCluster, type ClusterObjects, type Launch } from '../objects/objects.js';
 import { localPath } from '../paths.js';
+import { isPythonJob } from '../validation/check-job.js';
 import { atLeast } from '../version.js';
 
 /** The id under which such a cluster knows the job's jar. */

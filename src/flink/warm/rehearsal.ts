@@ -1,8 +1,8 @@
 import { sleep, withDeadline, type Clock } from '../../kube/clock.js';
+import { CHECKPOINT_DIR, SAVEPOINT_DIR } from '../config/keys.js';
 import { uploadJar } from '../jars/jar.js';
-import { CHECKPOINT_DIR, SAVEPOINT_DIR } from '../keys.js';
-import type { ClusterModel } from '../model.js';
-import type { FlinkRest } from '../rest.js';
+import type { ClusterModel } from '../model/resolved-spec.js';
+import type { FlinkRest } from '../rest/rest.js';
 import { slotsNeeded } from './cluster.js';
 import { REHEARSAL_JAR } from './rehearsal-jar.js';
 

@@ -1,7 +1,7 @@
 import { isFields, type Fields } from '../server/documents.js';
 import type { ApiRequest, Reply } from '../server/requests.js';
-import type { JobManager } from './job-manager.js';
 import type { Job } from './job.js';
+import type { JobManager } from './job-manager.js';
 import { isAtLeast } from './launch.js';
 
 /** Flink says no. */

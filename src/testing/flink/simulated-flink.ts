@@ -1,8 +1,8 @@
 import { pods } from '../../kube/kinds.js';
 import type { MockApiServer } from '../server/api-server.js';
 import type { Kubelet } from '../workloads/kubelet.js';
-import type { JobManager } from './job-manager.js';
 import type { Job } from './job.js';
+import type { JobManager } from './job-manager.js';
 import type { Journal, Run, Violation } from './journal.js';
 import { Processes } from './processes.js';
 import type { StateStore } from './state-store.js';

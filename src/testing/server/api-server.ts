@@ -6,14 +6,14 @@ import type { HttpRequest, HttpResponse, Transport } from '../../kube/transport.
 import { Random } from '../random.js';
 import { TimerScope } from '../timer-scope.js';
 import { isAccessReview, reviewAccess, type Denial } from './access-reviews.js';
-import { manageCrds } from './crd-lifecycle.js';
+import { manageCrds } from './controllers/crd-lifecycle.js';
+import { collectGarbage } from './controllers/garbage-collector.js';
+import { manageNamespaces } from './controllers/namespace-lifecycle.js';
 import { discover, UNAVAILABLE } from './discovery.js';
 import { copy, mergePatch } from './documents.js';
-import { withFault, type Fault, type Interceptor } from './faults.js';
-import { collectGarbage } from './garbage-collector.js';
 import type { Endpoint } from './endpoint.js';
+import { withFault, type Fault, type Interceptor } from './faults.js';
 import { serveOnLoopback, type Loopback } from './loopback.js';
-import { manageNamespaces } from './namespace-lifecycle.js';
 import { admitPods } from './pod-admission.js';
 import { Registry, type DeleteOptions } from './registry.js';
 import { LARGEST_BODY_BYTES, NO_SUCH_PATH, parseRequest, receive, refuse, tooLarge } from './requests.js';

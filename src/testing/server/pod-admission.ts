@@ -1,5 +1,5 @@
 import type { Container, Pod, ResourceQuota } from '../../api/kubernetes.js';
-import { parseQuantity } from '../../api/quantity.js';
+import { parseQuantity } from '../../api/text/quantity.js';
 import { pods, resourceQuotas, serviceAccounts } from '../../kube/kinds.js';
 import type { Registry } from './registry.js';
 import { forbidden } from './status.js';

@@ -6,7 +6,7 @@ import { expect } from 'chai';
 import { guardedLookup } from '../../../src/flink/jars/addresses.js';
 import { checkJarUri, fetchJar, JarError, uploadJar } from '../../../src/flink/jars/jar.js';
 import { END_OF_ZIP } from '../../../src/flink/jars/spool.js';
-import { FlinkRest } from '../../../src/flink/rest.js';
+import { FlinkRest } from '../../../src/flink/rest/rest.js';
 import { systemClock } from '../../../src/kube/clock.js';
 import { sendHttp } from '../../../src/kube/transport.js';
 import { VirtualClock } from '../../../src/testing/index.js';

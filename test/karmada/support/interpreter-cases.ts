@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { describeCluster } from '../../../src/flink/model.js';
+import { describeCluster } from '../../../src/flink/model/resolved-spec.js';
 import { job, running } from './examples.js';
 import { interpreterOn } from './lua.js';
 

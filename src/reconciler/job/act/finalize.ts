@@ -1,0 +1,37 @@
+import { configMaps } from '../../../kube/kinds.js';
+import { working } from '../../verdict.js';
+import { readOwnHa } from '../observe/ha-access.js';
+import type { Pass } from '../pass.js';
+import { readRestoreRecord, restoreRecordRef } from '../restore/restore-record.js';
+import type { Next, Situation } from '../situation.js';
+
+/** The last step of a deletion, once nothing runs. With `keep`, the restore record outlives the resource. */
+export async function finish(pass: Pass, { history, seen }: Situation, keep: boolean): Promise<Next> {
+  const { restore, run, fresh } = history.record;
+  const { content } = await readRestoreRecord(pass);
+  // A session job that was not seen to end may wait in its cluster's HA metadata, to come back with nobody to own it.
+  const { jobId } = history.job;
+  const hostHa = jobId && seen.host && seen.job.reach !== 'listed' && (await readOwnHa(pass, seen.host.model.ha));
+  // A run that is still on record here has ended by itself.
+  const keeps = keep && !fresh && (restore.from !== 'empty' || history.hasRun);
+  const ref = restoreRecordRef(pass);
+  pass.notify(
+    'Normal',
+    'Cleanup',
+    `Nothing runs any more${keeps ? `; ConfigMap ${ref.name} keeps the restore point` : ''}`,
+  );
+  await pass.commit(working('Deleting', 'Removing what is left'));
+
+  if (hostHa) await hostHa.dropGraph(jobId);
+  if (keeps) {
+    await (restore.from === 'ha' ? seen.ha?.handOver({ keepGraphs: history.isSessionCluster }) : seen.ha?.remove());
+  } else if (!keep || run) {
+    // Metadata under this name belongs to someone else unless this resource ran, or was to resume from it.
+    if (!fresh || typeof content === 'object') await seen.ha?.remove();
+    const { uid } = pass.memory.restoreRecord ?? {};
+    if (uid) await pass.kube.delete(configMaps, { ...ref, uid });
+    pass.memory.restoreRecord = undefined;
+  }
+  await pass.setFinalizer(false);
+  return {};
+}

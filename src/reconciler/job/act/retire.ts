@@ -1,0 +1,77 @@
+import { DeletionTimeoutError } from '../../../kube/delete-blocking.js';
+import { services } from '../../../kube/kinds.js';
+import { readCluster } from '../../../service/cluster-objects.js';
+import { viewCluster } from '../../../service/cluster-view.js';
+import { readFace } from '../../../service/rest-service.js';
+import { OutdatedError } from '../../reconciler.js';
+import { working } from '../../verdict.js';
+import { readOwnHa } from '../observe/ha-access.js';
+import type { Pass } from '../pass.js';
+import type { Next, StepOf } from '../situation.js';
+import { doChores } from '../steady-tasks.js';
+import { serviceFor } from './cluster.js';
+
+const REMOVING = working('RemovingCluster', 'Waiting for a cluster that is no longer needed, and its pods, to go');
+
+/** The cluster is no longer the resource's, and joins the ones to be removed. */
+export function discardSpare({ ledger: { record }, now }: Pass): Next {
+  record.retired = record.spare && { id: record.spare.id, ha: record.spare.ha, at: now };
+  record.spare = undefined;
+  return 'plan';
+}
+
+/** Gives the resource its own name as cluster id again. */
+export function move(pass: Pass): Next {
+  const { record } = pass.ledger;
+  if (record.cluster) record.retired = { id: record.cluster, ha: record.run?.setup.ha, at: pass.now };
+  record.cluster = undefined;
+  return 'observe';
+}
+
+/**
+ * Removes a cluster that runs no job. With `meanwhile`, a job runs elsewhere: its status stays as that says, and the
+ * wait is cut into turns so that the job is still looked after.
+ */
+export async function retire(pass: Pass, { meanwhile }: StepOf<'retire'>): Promise<Next> {
+  const { kube, ref, options, signals } = pass;
+  const { record } = pass.ledger;
+  const { retired } = record;
+  if (!retired) return 'plan';
+  const verdict = meanwhile?.verdict ?? REMOVING;
+  pass.memory.beside = meanwhile?.verdict;
+  if (meanwhile) {
+    pass.memory.failure = undefined;
+    await pass.save(verdict);
+    // Among them is moving `<name>-rest`, which the first cluster would otherwise take along.
+    await doChores(pass, meanwhile);
+  }
+
+  const cluster = { namespace: ref.namespace, clusterId: retired.id };
+  const { parts, remains, mode, jobManager } = viewCluster(await readCluster(kube, cluster), ref);
+  if (remains && jobManager !== 'foreign') {
+    await pass.commit(verdict);
+    const timeoutMs = options['resource.cleanup.timeout'];
+    const turnMs = meanwhile ? Math.min(timeoutMs, options['observer.progress-check.interval']) : timeoutMs;
+    const client = meanwhile && signals.superseded ? kube.withSignal(signals.superseded) : kube;
+    try {
+      await serviceFor(pass, mode, client).deleteCluster(
+        { ...cluster, ...parts },
+        { timeoutMs: turnMs, propagation: options['resource.deletion.propagation'] },
+      );
+    } catch (error) {
+      if (client !== kube && client.signal?.aborted) throw new OutdatedError('An edit comes first');
+      // The end of a turn is not yet a timeout. Either way the cluster stays on record, and nothing counts it as gone.
+      if (meanwhile && error instanceof DeletionTimeoutError && pass.now - retired.at < timeoutMs)
+        return { requeueAfterMs: 0 };
+      throw error;
+    }
+  }
+
+  const ha = retired.ha && jobManager !== 'foreign' ? await readOwnHa(pass, retired.ha, retired.id) : undefined;
+  const face = record.cluster ? undefined : await readFace(kube, ref);
+  await pass.commit(verdict);
+  await ha?.remove();
+  if (face) await kube.delete(services, face.metadata);
+  record.retired = undefined;
+  return 'observe';
+}

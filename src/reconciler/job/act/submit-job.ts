@@ -1,0 +1,102 @@
+import { fetchJar, JarError, uploadJar, type Jar } from '../../../flink/jars/jar.js';
+import type { ClusterModel } from '../../../flink/model/resolved-spec.js';
+import { runRequest } from '../../../flink/model/session-job.js';
+import { FlinkApiError } from '../../../flink/rest/rest.js';
+import { DeadlineError } from '../../../kube/clock.js';
+import { describeError } from '../../../kube/errors.js';
+import { OutdatedError } from '../../reconciler.js';
+import { working } from '../../verdict.js';
+import { dropJar } from '../memory.js';
+import type { Pass } from '../pass.js';
+import { recentRestarts } from '../plan/pace.js';
+import { readHost } from '../session/session-cluster.js';
+import type { Cause, Next, Situation, StepOf } from '../situation.js';
+import { recordSubmitted } from '../state/transitions.js';
+import { announceRun, intendRun, newJobId, savepointPathOf } from './submit.js';
+
+/** A session cluster refused to run a job. */
+export class SubmissionError extends Error {
+  override readonly name = 'SubmissionError';
+}
+
+/** The jar stays in memory's keeping from the check before a stop until it has been uploaded. */
+async function jarOf({ memory, kube, signals }: Pass, model: ClusterModel): Promise<Jar> {
+  const uri = model.spec.job?.jarURI;
+  if (memory.jar && memory.jar.uri === uri) return memory.jar.file;
+  dropJar(memory);
+  const file = await fetchJar(model, uri, { clock: kube.clock, signal: signals.superseded ?? kube.signal }).catch(
+    (error: unknown) => {
+      throw signals.superseded?.aborted ? new OutdatedError('The spec whose jar was being fetched has changed') : error;
+    },
+  );
+  memory.jar = { uri, file };
+  return file;
+}
+
+export async function checkJar(pass: Pass, model: ClusterModel): Promise<Cause | undefined> {
+  try {
+    await jarOf(pass, model);
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof JarError)) throw error;
+    return { reason: 'JarUnavailable', message: describeError(error) };
+  }
+}
+
+export async function submitJob(pass: Pass, situation: Situation, step: StepOf<'submit'>): Promise<Next> {
+  const { flink, memory, options } = pass;
+  // The jar is used up here, so the next stop in this generation has to fetch it again first.
+  memory.checks = undefined;
+  // Uploading comes before the intent is stored: an upload is of no use on a JobManager that has been replaced since.
+  const jar = await jarOf(pass, step.target.model);
+  const jarId = await uploadJar(flink, jar, options['job.submission.timeout']).finally(() => dropJar(memory));
+  try {
+    return await runJar(pass, situation, step, jarId);
+  } finally {
+    await flink.deleteJar(jarId).catch(() => undefined);
+  }
+}
+
+async function runJar(pass: Pass, situation: Situation, step: StepOf<'submit'>, jarId: string): Promise<Next> {
+  const { flink, options, ledger } = pass;
+  const { record } = ledger;
+  const { history, seen } = situation;
+  const { process } = seen.cluster;
+  // The id of every attempt that might still arrive. Flink accepts an id once, so only one of them can start a job.
+  const isUnused = history.job.state === 'RECONCILING' && seen.job.reach === 'unlisted';
+  const jobId = (isUnused && history.job.jobId) || newJobId(pass, step);
+  const earlier = record.submitting;
+  intendRun(pass, step, jobId);
+  record.submitting = { at: pass.now, process };
+  await pass.commit(working('Submitting', 'Submitting the job'));
+
+  // The cluster stores its intent to drain and then reads this one, so at least one of the two sees the other.
+  const host = await readHost(pass.environment, pass.kube, pass.resource, { live: true });
+  if (host.state !== 'up') {
+    record.submitting = earlier;
+    return 'observe';
+  }
+  try {
+    const request = runRequest(step.target.model, host.model, jobId, savepointPathOf(step.restore));
+    await flink.runJar(jarId, request, options['job.submission.timeout']);
+  } catch (error) {
+    pass.kube.signal?.throwIfAborted();
+    if (!(error instanceof FlinkApiError) || error.status === 503) {
+      // The job may have started all the same. If the connection broke just now, it has had no time to commit anything.
+      record.submitting = { at: pass.now, process, cause: pass.excerpt(describeError(error)) };
+      if (!(error instanceof DeadlineError)) pass.memory.run = { id: jobId, idleUntil: pass.now };
+      return 'observe';
+    }
+    // A job that could not restore its state is refused and listed as failed. One that is a duplicate is an earlier attempt's.
+    const isListed = (await flink.jobs()).some(({ id }) => id === jobId);
+    const isEarlierAttempt = error.errors.join().includes('DuplicateJobSubmission');
+    if (!isListed || isEarlierAttempt) record.submitting = earlier;
+    if (isListed) return 'observe';
+    await pass.commit(working('Submitting', 'Submitting the job'));
+    throw new SubmissionError('The session cluster refused the job', { cause: error });
+  }
+  recordSubmitted(pass, step.target, { process }, recentRestarts(situation));
+  announceRun(pass);
+  await pass.commit(working('Starting', 'The job has been submitted'));
+  return 'observe';
+}

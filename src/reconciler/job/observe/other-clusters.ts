@@ -1,0 +1,54 @@
+import type { OperatorRecord } from '../../../api/record.js';
+import { clusterIdsOf } from '../../../flink/warm/cluster.js';
+import { readCluster } from '../../../service/cluster-objects.js';
+import { viewCluster, type ClusterView } from '../../../service/cluster-view.js';
+import type { Pass } from '../pass.js';
+import type { SpareView } from '../situation.js';
+
+/** The cluster that a warm upgrade is starting. */
+export async function observeSpare(pass: Pass): Promise<SpareView> {
+  const { kube, ref, environment, memory } = pass;
+  const { id: clusterId = '', deploymentUid } = pass.ledger.record.spare ?? {};
+  const where = { namespace: ref.namespace, clusterId };
+  const owner = { name: ref.name, deploymentUid };
+  const cached = environment.cache?.read(where);
+  let cluster = cached && viewCluster(cached, owner);
+  if (cluster?.jobManager !== 'present' || cached?.jobManager?.metadata.uid !== deploymentUid) {
+    cluster = viewCluster(await readCluster(kube, where), owner);
+  }
+  const view = { cluster, rehearsed: memory.rehearsedOn === deploymentUid };
+  const model = pass.wanted ?? pass.history.reconciled;
+  if (!cluster.ready || !model) return view;
+  const rest = pass.restOf(model, clusterId);
+  try {
+    const jobs = await rest.jobs({ isNew: !view.rehearsed });
+    return { ...view, jobs, slots: await rest.slots() };
+  } catch {
+    kube.signal?.throwIfAborted();
+    return view;
+  }
+}
+
+/** Whether the record names this very Deployment. */
+export function isRecordedCluster({ run, spare, retired }: OperatorRecord, id: string, cluster: ClusterView): boolean {
+  const uid = cluster.parts.jobManager?.metadata.uid;
+  const isRetired = id === retired?.id && cluster.createdAt <= retired.at;
+  return isRetired || (!!uid && (uid === run?.deploymentUid || uid === spare?.deploymentUid));
+}
+
+/** A cluster of this resource that its record does not know: a deposed operator's, or one from a lost status. */
+export async function findStray(pass: Pass): Promise<{ id: string; isReleased: boolean } | undefined> {
+  const { kube, ref, environment } = pass;
+  const { inherited, spare, retired } = pass.ledger.record;
+  const known = [pass.cluster.clusterId, spare?.id, retired?.id];
+  for (const id of clusterIdsOf(ref.name).filter((id) => !known.includes(id))) {
+    const where = { namespace: ref.namespace, clusterId: id };
+    const cached = environment.cache?.read(where);
+    // An earlier resource may have left pods under each id, and no job starts on the word of a cache.
+    const mustKnow = inherited && !pass.history.hasRun;
+    if (!mustKnow && !cached?.jobManager && !cached?.pods.length) continue;
+    const { remains, jobManager } = viewCluster(await readCluster(kube, where), ref);
+    if (remains && jobManager !== 'foreign') return { id, isReleased: jobManager === 'present' };
+  }
+  return undefined;
+}

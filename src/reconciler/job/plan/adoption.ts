@@ -1,0 +1,228 @@
+// A resource whose status is missing, outdated or another operator's is unknown, not new. Its restore record is asked
+// first, and then what exists. Nothing is started or deleted until the record agrees with both.
+import { OPTION_PREFIX } from '../../../api/options.js';
+import type { RestorePoint } from '../../../api/record.js';
+import { withImpliedHa } from '../../../flink/model/implied-ha.js';
+import type { ClusterModel } from '../../../flink/model/resolved-spec.js';
+import type { JobOverview } from '../../../flink/rest/rest.js';
+import { stalled, working } from '../../verdict.js';
+import type { Trace } from '../observe/traces.js';
+import { isNewer, restoreRecordName } from '../restore/restore-record.js';
+import { rest, type FoundRun, type Situation, type Step, type StepOf } from '../situation.js';
+import { isSuspended, isTerminal, setupOf } from '../state/stored-state.js';
+import { waitForHost } from './session-job.js';
+import { wasSubmittedByApache } from './stopped.js';
+
+/** A Deployment's time of creation is cut to the second. */
+const CREATION_MS = 1000;
+const ASK_AGAIN_MS = 1000;
+const PATIENCE_MS = 2 * 60_000;
+
+const isLive = ({ state }: JobOverview) => !isTerminal(state);
+const unknownPoint = (why: string): RestorePoint => ({ from: 'unknown', why });
+const UNKNOWN_START = unknownPoint('what the job was started from was lost with its status');
+
+/** The next step towards a record that can be trusted, or `undefined` if it can. */
+export function planAdoption(situation: Situation): Step | undefined {
+  const { wanted, history, seen, deletedAt, options } = situation;
+  const { record, job, since } = history;
+  if (!record.unverified) return undefined;
+  // Whatever its spec, a resource can be deleted.
+  const model = wanted ?? history.reconciled ?? (deletedAt === undefined ? undefined : situation.blank);
+  if (!model) return rest(working('Pending', 'Waiting for a valid spec'), options['reconcile.interval']);
+
+  const { saved } = seen;
+  if (!saved) return { action: 'look', at: 'restore-record' };
+  if (typeof saved === 'object') {
+    const isDeclined = !options['job.restore-record.enabled'] && saved.record.uid !== situation.uid;
+    const knowsMore =
+      (record.fresh && !saved.record.fresh) || isNewer(saved, { ...record, jobId: job.jobId, reconciledAt: since });
+    if (knowsMore && !isDeclined) return { action: 'load-record', model, saved };
+  }
+  return seen.host ? adoptSessionJob(situation, model) : adoptCluster(situation, model);
+}
+
+function unknownJob({ options }: Situation, message: string): Step {
+  const verdict = stalled('JobUnknown', `Nothing is started or stopped, because ${message}`);
+  return rest(verdict, options['observer.progress-check.interval']);
+}
+
+/** Whether something that began at this time can be what the record is too old to know of. */
+const isAfterRecord = ({ history: { record, since } }: Situation, time: number) => !!record.fresh || time >= since;
+
+function adoptSessionJob(situation: Situation, model: ClusterModel): Step {
+  const { history, seen, deletedAt } = situation;
+  const { jobs, host, tenants } = seen;
+  const { fresh, unverified, submitting } = history.record;
+  const asRecorded: Step = { action: 'adopt', model };
+  if (submitting || (seen.job.reach === 'listed' && isLive(seen.job))) return asRecorded;
+  const mayWait = fresh && deletedAt === undefined && !(host?.state === 'missing' && isSuspended(model.spec));
+  const waiting = !jobs && mayWait && host && waitForHost(situation, host);
+  if (waiting) return waiting;
+
+  const isLost = fresh && hasLostItsPast(situation);
+  const name = model.config.get('pipeline.name');
+  const suspects = (jobs ?? []).filter(
+    (job) =>
+      job.id !== history.job.jobId &&
+      isAfterRecord(situation, job.startTime) &&
+      // An ordinary deletion leaves a cancelled job of the same name.
+      (job.name === name ? isLive(job) || unverified === 'lost' : isLost && isLive(job)),
+  );
+  if (suspects.length > 0 && !tenants) return { action: 'look', at: 'tenants' };
+  const unmanaged = suspects.filter(({ id }) => !tenants?.some(({ jobId }) => jobId === id));
+  const [newest] = unmanaged.filter((job) => job.name === name).sort(liveThenNewest);
+  const live = unmanaged.filter((job) => isLive(job) && (job.name === name || !newest));
+  if (deletedAt === undefined && live.length > (newest ? 1 : 0)) {
+    const listed = live.map((job) => `${job.id} (${job.name})`).join(', ');
+    const advice = newest
+      ? 'Stop all but one of them'
+      : 'If one is, set pipeline.name in spec.flinkConfiguration to its name, and it is adopted. If none is, delete ' +
+        'this resource and apply it again without its finalizer, naming its state in spec.job.initialSavepointPath';
+    return unknownJob(
+      situation,
+      `these jobs, which no FlinkSessionJob manages, may be this one: ${listed}. ${advice}.`,
+    );
+  }
+  if (!newest) return fresh ? withoutRun(situation, model, false) : asRecorded;
+  const run = { setup: setupOf(model), process: seen.cluster.process };
+  return { action: 'adopt', model, found: { ...foundJob(newest), run, isRunning: true, isUncompared: true } };
+}
+
+const liveThenNewest = (a: JobOverview, b: JobOverview) =>
+  Number(isLive(b)) - Number(isLive(a)) || b.startTime - a.startTime;
+
+const foundJob = (job: JobOverview) => ({ jobId: job.id, job, restore: UNKNOWN_START });
+
+/** A cluster that is not the record's, and the job that it has or would recover. */
+interface Candidate {
+  trace: Trace;
+  job?: JobOverview;
+  jobId?: string;
+  /** Higher is likelier to be where the resource's job is. */
+  rank: number;
+  beganAt: number;
+}
+
+const [IDLE, ENDED, MAY_RUN, RUNS] = [0, 1, 2, 3];
+
+function candidateOf(trace: Trace, isWarm: boolean): Candidate {
+  const { cluster, launched, jobs, haJobs } = trace;
+  const isSessionCluster = !isWarm && launched?.isSession;
+  const [job] = isSessionCluster ? [] : [...(jobs ?? [])].sort(liveThenNewest);
+  const jobId = isSessionCluster ? undefined : (job?.id ?? launched?.jobId ?? haJobs[0]);
+  const rank = job ? (isLive(job) ? RUNS : ENDED) : jobId || isSessionCluster ? MAY_RUN : IDLE;
+  return { trace, job, jobId, rank, beganAt: job?.startTime ?? cluster.createdAt + CREATION_MS };
+}
+
+function adoptCluster(situation: Situation, model: ClusterModel): Step {
+  const { now, history, seen, deletedAt } = situation;
+  const { record, hasRun } = history;
+  const { traces } = seen;
+  if (!traces) return { action: 'look', at: 'traces', model };
+  const candidates = traces
+    .filter(({ cluster, isRecorded }) => cluster.jobManager === 'present' && !isRecorded)
+    .map((trace) => candidateOf(trace, trace.id !== model.name))
+    .sort((a, b) => b.rank - a.rank || b.beganAt - a.beganAt);
+  const [best] = candidates;
+  const runsAsRecorded = hasRun && seen.job.reach === 'listed' && isLive(seen.job);
+  const running = candidates.filter(({ rank }) => rank === RUNS).map(({ trace }) => trace.id);
+  if (runsAsRecorded) running.push(record.cluster ?? model.name);
+
+  if (deletedAt === undefined) {
+    if (new Set(running).size > 1) {
+      const advice = 'Delete the Deployment of the one whose state you do not want';
+      return unknownJob(situation, `jobs run on both ${running.join(' and ')}. ${advice}.`);
+    }
+    const silent = candidates.find(({ trace, rank }) => rank === IDLE && trace.cluster.started && !trace.jobs)?.trace;
+    if (silent && running.length === 0) {
+      const why = `cluster ${silent.id} may be running the job, and its JobManager does not answer`;
+      return now - silent.cluster.changedAt < PATIENCE_MS
+        ? rest(working('JobUnknown', `Waiting, because ${why}`), ASK_AGAIN_MS)
+        : unknownJob(situation, `${why}. Let the operator reach it.`);
+    }
+  }
+
+  if (best && best.rank > IDLE && !runsAsRecorded) {
+    const isRecordedJob = !!best.jobId && best.jobId === history.job.jobId && (hasRun || best.rank !== RUNS);
+    if (isRecordedJob || wasSubmittedByApache(situation)) return { action: 'adopt', model, place: best.trace };
+    if (isAfterRecord(situation, best.beganAt)) return adoptRun(model, best, candidates);
+  }
+  return adoptRemains(situation, model, traces);
+}
+
+function adoptRun(model: ClusterModel, { trace, job, jobId, rank }: Candidate, all: Candidate[]): Step {
+  const { id, cluster, launched } = trace;
+  const isWarm = id !== model.name;
+  // Without HA, a warm cluster forgets its job when its JobManager restarts.
+  const forgetful = all.find((other) => other.rank === IDLE && !other.trace.cluster.firstProcess && rank === ENDED);
+  if (forgetful) {
+    const restore = unknownPoint(`the job may have gone on to run on cluster ${forgetful.trace.id}`);
+    return { action: 'adopt', model, place: trace, found: { restore, run: { setup: setupOf(model) } } };
+  }
+  const found: FoundRun = {
+    job,
+    jobId,
+    restore: (!isWarm && launched?.restore) || UNKNOWN_START,
+    run: { setup: launched?.setup ?? setupOf(model), outdated: !launched?.isCurrent || undefined },
+    isRunning: true,
+    isUncompared: isWarm && launched?.isCurrent,
+    isSessionCluster: !jobId,
+    mode: cluster.mode,
+  };
+  return { action: 'adopt', model, place: trace, found };
+}
+
+/** No job is left to adopt. What remains is HA metadata, or a cluster that is idle or on its way out. */
+function adoptRemains(situation: Situation, model: ClusterModel, traces: Trace[]): Step {
+  const { history, options } = situation;
+  const { record, job } = history;
+  const isOurs = ({ cluster }: Trace) => cluster.jobManager !== 'foreign';
+  const dying = traces.find((trace) => isOurs(trace) && trace.cluster.remains && !trace.cluster.neverStarted);
+  const inHa = traces
+    .filter((trace) => isOurs(trace) && trace.id !== record.retired?.id && trace.id !== record.spare?.id)
+    .flatMap((trace) => trace.haJobs.map((jobId) => ({ trace, jobId })));
+  const others = inHa.filter(({ jobId }) => jobId !== job.jobId);
+  const keepsState = !model.spec.job || model.upgradeMode !== 'stateless';
+  const [first] = others;
+  const asRecorded: StepOf<'adopt'> = { action: 'adopt', model };
+  if (!keepsState || !options['job.restore-record.enabled']) return asRecorded;
+
+  const setup = first?.trace.launched?.setup ?? dying?.launched?.setup ?? setupOf(withImpliedHa(model));
+  if (!model.spec.job) {
+    const found: FoundRun = { restore: { from: 'ha' }, run: { setup }, isSessionCluster: true };
+    return record.fresh && first ? { ...asRecorded, found } : asRecorded;
+  }
+  // Between recording a new job id and starting it, the last run's metadata is still there.
+  const contradicts = record.unverified === 'lost' && !!record.run?.deploymentUid && others.length > 0;
+  if (contradicts || (record.fresh && others.length > 1)) {
+    const ids = [job.jobId ?? [], others.map(({ jobId }) => jobId)].flat().join(', ');
+    const restore = unknownPoint(`any of these runs may be the newest: ${ids}`);
+    return { ...asRecorded, found: { restore, run: { setup } } };
+  }
+  if (!record.fresh) return asRecorded;
+  const [place, jobId] = first ? [first.trace, first.jobId] : [dying, dying?.launched?.jobId];
+  if (!jobId) return withoutRun(situation, model, !!dying);
+  return { ...asRecorded, place, found: { jobId, restore: UNKNOWN_START, run: { setup } } };
+}
+
+const hasLostItsPast = ({ history: { record }, seen: { saved } }: Situation): boolean =>
+  saved === 'unreadable' || (record.unverified === 'lost' && saved !== 'never-started');
+
+/** Nothing says where the state is. The job is new only if nothing says that it has had any. */
+function withoutRun(situation: Situation, model: ClusterModel, hadCluster: boolean): Step {
+  const { history, seen, options, deletedAt } = situation;
+  const hasPast = hadCluster || hasLostItsPast(situation);
+  const isDeclined = !options['job.restore-record.enabled'] || deletedAt !== undefined;
+  if (!hasPast || model.upgradeMode === 'stateless' || isDeclined) return { action: 'adopt', model };
+  if (seen.saved === 'unreadable') {
+    const message =
+      `ConfigMap ${restoreRecordName(model.name, !!seen.host)} holds this job's restore point, but cannot be read. ` +
+      'Repair it, or run the release that wrote it. ' +
+      `To go without the state that it names, set ${OPTION_PREFIX}job.restore-record.enabled to false.`;
+    return rest(stalled('RestoreFailed', message), options['observer.progress-check.interval']);
+  }
+  const sign = hadCluster ? 'a cluster of this name was still there' : "it came with the operator's finalizer";
+  const restore = unknownPoint(`the resource has no record of its state, yet it is not new, since ${sign}`);
+  return { action: 'adopt', model, found: { jobId: history.job.jobId, restore, run: { setup: setupOf(model) } } };
+}

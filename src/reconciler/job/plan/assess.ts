@@ -1,0 +1,87 @@
+import { NameTakenError } from '../../../service/cluster-objects.js';
+import { errorType, restorePointUnknown, stalled, working, type Verdict } from '../../verdict.js';
+import { rest, type Rest, type Situation } from '../situation.js';
+import type { History } from '../state/stored-state.js';
+import { paceOf, recentRestarts, RESTARTS_IN_A_LOOP } from './pace.js';
+import { waitForHost } from './session-job.js';
+
+/** A JobManager that has just taken over needs a moment to recover its job. */
+const RECOVERY_GRACE_MS = 60_000;
+
+/** Whether the job failed because the path that it was to restore does not exist. A restart would look there again. */
+export const missedItsState = ({ record: { restore, run } }: History): boolean =>
+  restore.from === 'path' && /Cannot find (checkpoint or savepoint|meta data) file/.test(run?.failure?.message ?? '');
+
+export const nameTaken = (name: string): Verdict =>
+  stalled('NameTaken', new NameTakenError('Deployment', name).message);
+
+/** What to say about a run that needs nothing done, and when to look at it again. */
+export function assess(situation: Situation): Rest {
+  const { now, history, seen, options } = situation;
+  const { job, record, phase, since } = history;
+  const { cluster } = seen;
+  const readyBy = since + options['deployment.readiness.timeout'];
+  const until = (ms: number) => (history.isStable || readyBy <= now ? ms : Math.min(ms, readyBy - now));
+  const routine = (verdict: Verdict) => rest(verdict, until(options['reconcile.interval']));
+  const inMotion = (verdict: Verdict) => rest(verdict, until(paceOf(situation)));
+  const ended = (verdict: Verdict) => {
+    const retireIn = Number(job.updateTime ?? now) + options['jm-deployment.shutdown-ttl'] - now;
+    return rest(verdict, until(Math.min(options['reconcile.interval'], retireIn > 0 ? retireIn : Infinity)));
+  };
+
+  if (cluster.jobManager === 'foreign') return routine(nameTaken(cluster.parts.jobManager?.metadata.name ?? ''));
+  if (job.state === 'FINISHED') return ended({ state: 'settled', reason: 'Finished', message: 'The job has finished' });
+  if (job.state === 'FAILED') {
+    const { type = errorType('DeploymentFailed'), message = 'The job failed' } = record.run?.failure ?? {};
+    // HA metadata gives only an id, which may be that of the savepoint that a run had restored.
+    const { origin } = record;
+    const earlier =
+      origin && !message.includes(origin.path) ? `; before any checkpoint, its state was ${origin.path}` : '';
+    if (missedItsState(history))
+      return ended({ ...restorePointUnknown(message.replace(/\.$/, '') + earlier), errorType: type });
+    const reason = recentRestarts(situation) >= RESTARTS_IN_A_LOOP ? 'RestartLoop' : 'JobFailed';
+    return ended({ state: 'stalled', reason, message, errorType: type });
+  }
+  if (record.run?.vanished || (seen.host && cluster.jobManager !== 'present'))
+    return routine(stalled('JobNotFound', 'Job Not Found'));
+  if (cluster.jobManager !== 'present')
+    return routine(stalled('Missing', 'The JobManager Deployment is missing', 'MissingJobManager'));
+  if (seen.restartLoop) return inMotion(stalled('RestartLoop', `The job keeps restarting: ${seen.restartLoop}`));
+
+  if (job.state === 'RUNNING' || (history.isSessionCluster && seen.jobs)) {
+    if (phase === 'ROLLED_BACK') {
+      return routine(stalled('RolledBack', 'The spec did not become stable in time; the last stable one runs instead'));
+    }
+    if (!history.isStable) return inMotion(working('WaitingForCheckpoint', 'The job has yet to complete a checkpoint'));
+    return routine({
+      state: 'ready',
+      reason: 'Running',
+      message: `The ${history.isSessionCluster ? 'session cluster' : 'job'} is running`,
+    });
+  }
+
+  const hostless = seen.host && seen.job.reach === 'unreachable' && waitForHost(situation, seen.host);
+  if (hostless) return hostless;
+
+  const isLate = now >= readyBy;
+  if (cluster.trouble) {
+    const { reason, message } = cluster.trouble;
+    // A node may be on its way.
+    if (reason === 'Unschedulable' && !isLate) return inMotion(working(reason, message));
+    return inMotion(stalled(reason, message, 'DeploymentFailed'));
+  }
+  const lostFor = now - Math.max(cluster.changedAt, Number(job.updateTime ?? 0));
+  if (seen.job.reach === 'unlisted' && record.run?.ranSince !== undefined && lostFor > RECOVERY_GRACE_MS) {
+    return inMotion(stalled('JobNotFound', 'Job Not Found'));
+  }
+  const doing =
+    seen.job.reach === 'listed'
+      ? `The job is ${seen.job.state}`
+      : seen.job.reach === 'unlisted'
+        ? 'Waiting for the JobManager to start the job'
+        : `Waiting for the JobManager: ${seen.job.why}`;
+  if (isLate && !history.isStable && phase === 'DEPLOYED') {
+    return inMotion(stalled('NotReadyInTime', `The job did not run within the readiness timeout. ${doing}`));
+  }
+  return inMotion(working(record.run?.ranSince === undefined ? 'Starting' : 'Recovering', doing));
+}

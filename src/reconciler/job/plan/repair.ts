@@ -1,0 +1,104 @@
+import { isStep, rest, type Situation, type Step, type Target } from '../situation.js';
+import { isSuspended, isTerminal, mayRerun } from '../state/stored-state.js';
+import { assess, missedItsState } from './assess.js';
+import { backOff, recentRestarts, RESTARTS_IN_A_LOOP } from './pace.js';
+import { restorePointOf } from './restore.js';
+import { chooseStop } from './stop-method.js';
+
+/** The operator's own restarts keep state whenever the user's upgrades do. */
+const modeOf = ({ recorded }: Target) => (recorded.upgradeMode === 'stateless' ? 'stateless' : 'last-state');
+
+/** Goes back to the last stable spec when the new one has not become stable in time. */
+export function planRollback(situation: Situation, target: Target): Step | undefined {
+  const { now, history, options } = situation;
+  const { phase, since, isStable } = history;
+  // Each restart of a failed job starts the timeout afresh, so a loop of them counts too.
+  const hasHadItsTime =
+    now - since >= options['deployment.readiness.timeout'] || recentRestarts(situation) >= RESTARTS_IN_A_LOOP;
+  const isDue = options['deployment.rollback.enabled'] && hasHadItsTime;
+  if (phase !== 'ROLLING_BACK' && (phase !== 'DEPLOYED' || isStable || !isDue)) return undefined;
+  const stable = history.stable();
+  if (!stable || isSuspended(stable.spec) || stable.spec.flinkVersion !== target.recorded.spec.flinkVersion) {
+    return undefined;
+  }
+  const why = {
+    reason: 'Rollback',
+    message: 'The spec did not become stable in time; rolling back to the last that did',
+  };
+  const back = { ...target, model: stable, rollback: true };
+  return chooseStop(situation, { purpose: 'rollback', mode: modeOf(target), target: back, why });
+}
+
+/** Restarts a job that is down or unhealthy, and retires the JobManager of one that has ended. */
+export function planRepair(situation: Situation, target: Target): Step | undefined {
+  const { now, history, seen, options } = situation;
+  const { job, record } = history;
+  const { cluster } = seen;
+  const restart = (reason: string, message: string): Step => {
+    const delay = backOff(
+      recentRestarts(situation),
+      options['job.restart.backoff.initial'],
+      options['job.restart.backoff.max'],
+    );
+    const due = Math.max(record.restarts?.at ?? 0, Number(job.updateTime ?? 0)) + delay;
+    if (now < due) return rest(assess(situation).verdict, due - now);
+    return chooseStop(situation, { purpose: 'restart', mode: modeOf(target), target, why: { reason, message } });
+  };
+
+  // A job that is started again now would only hold its cluster up.
+  if (cluster.jobManager === 'foreign' || seen.host?.state === 'draining') return undefined;
+  if (job.state === 'CANCELED')
+    return restart('RestartCancelledJob', 'The job was cancelled while its spec says running');
+  if (job.state === 'FAILED') {
+    if (options['job.restart.failed'] && !missedItsState(situation.history))
+      return restart('RestartFailedJob', 'Restarting the failed job');
+    if (record.restore.from === 'ha') {
+      // It never got as far as restoring. If that is because its HA metadata went missing, the checkpoint has not.
+      const restore = restorePointOf(situation);
+      if (isStep(restore)) return restore;
+      if (restore.from !== 'ha') return restart('RecoverDeployment', 'The job failed to start without its HA metadata');
+    }
+  }
+  if (isTerminal(job.state)) {
+    const expired = now - Number(job.updateTime ?? now) >= options['jm-deployment.shutdown-ttl'];
+    const wouldRerun = mayRerun(record.run?.setup) && !record.run?.process;
+    return cluster.remains && (expired || wouldRerun || cluster.jobManager !== 'present')
+      ? { action: 'clear' }
+      : undefined;
+  }
+  if (record.run?.vanished) return undefined;
+  if (record.run && hasVanished(situation))
+    return { action: 'note', changes: { run: { ...record.run, vanished: true } } };
+
+  if (record.run?.process && !seen.host && seen.job.reach === 'unlisted') {
+    // Some jobs run only on an application cluster, which also shows a failure in the way that rollback knows.
+    if (record.run.refusal)
+      return restart(
+        'ColdUpgrade',
+        `Starting the job cold, because the warm cluster refused it: ${record.run.refusal}`,
+      );
+    return record.run.unsent && cluster.firstProcess
+      ? { action: 'run' }
+      : restart('Missing', 'The JobManager no longer has the job');
+  }
+  // It ended on our request, and its JobManager was replaced before that was seen.
+  if (record.run?.stopSent && seen.job.reach === 'unlisted' && assess(situation).verdict.reason === 'JobNotFound') {
+    return restart('Missing', 'The JobManager no longer has the job');
+  }
+  if (seen.host && cluster.jobManager === 'absent')
+    return restart('Missing', 'The session cluster no longer has the job');
+  const lostTaskManagers = !seen.host && target.model.mode === 'standalone' && !cluster.parts.taskManager;
+  if (cluster.jobManager !== 'present' || lostTaskManagers) {
+    if (!options['jm-deployment-recovery.enabled'] && !record.inherited) return undefined;
+    return restart('RecoverDeployment', 'Recovering a cluster whose Deployment is missing');
+  }
+  return seen.unhealthy ? restart('RestartUnhealthyJob', `Restarting an unhealthy job: ${seen.unhealthy}`) : undefined;
+}
+
+/** Whether a job on a session or warm cluster is missing from a JobManager that would still have it, had it not ended. */
+function hasVanished({ history: { record, since }, seen: { job, cluster, host } }: Situation): boolean {
+  const { run } = record;
+  if (job.reach !== 'unlisted' || !run?.process || run.ranSince === undefined || run.stopSent) return false;
+  const wouldRecover = (host?.model ?? run.setup).ha.type !== 'none' && cluster.createdAt <= since;
+  return cluster.firstProcess || wouldRecover;
+}

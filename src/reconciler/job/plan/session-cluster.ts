@@ -1,0 +1,129 @@
+import type { RestorePoint } from '../../../api/record.js';
+import type { JobOverview } from '../../../flink/rest/rest.js';
+import { stalled, working } from '../../verdict.js';
+import { rest, type Situation, type Step, type StopRequest, type Target, type Tenant } from '../situation.js';
+import { isTerminal } from '../state/stored-state.js';
+import { canUseHa } from './restore.js';
+
+/** The jobs wake their cluster as they change, so this is only a fallback. */
+const DRAIN_POLL_MS = 2000;
+/** How long the jobs get to save their state when their cluster is being deleted, or cannot list them. */
+export const DRAIN_PATIENCE_MS = 2 * 60_000;
+const ESCAPE =
+  'or turn kubernetes.operator.session.deletion.block-on-unmanaged-jobs off, which gives up the jobs that no FlinkSessionJob manages';
+
+export const WAITING_FOR_JOBS = 'WaitingForJobs';
+
+const list = (names: string[]) =>
+  names.slice(0, 10).join(', ') + (names.length > 10 ? ` and ${names.length - 10} more` : '');
+
+function unmanaged(jobs: JobOverview[], tenants: Tenant[]): string[] {
+  const managed = new Set(tenants.map(({ jobId }) => jobId));
+  return jobs.filter(({ id, state }) => !isTerminal(state) && !managed.has(id)).map(({ id }) => id);
+}
+
+/**
+ * How to end a session cluster. Its FlinkSessionJobs first stop by their own upgrade modes, which keeps their state
+ * whatever becomes of HA. Other jobs come back only through HA metadata.
+ */
+export function stopSessionCluster(situation: Situation, { purpose, target, why }: StopRequest): Step {
+  const { now, history, seen, options } = situation;
+  const { jobs, tenants, cluster } = seen;
+  const { stop } = history.record;
+  const keepsHa = (purpose !== 'delete' || !!history.record.keepState) && canUseHa(situation, target?.model);
+  const restore: RestorePoint = { from: keepsHa ? 'ha' : 'empty' };
+  const teardown: Step = { action: 'stop', stop: { how: 'teardown', purpose, restore }, why };
+
+  if (!tenants) return { action: 'look', at: 'tenants' };
+  const bereft = purpose === 'upgrade' ? tenants.filter(({ losesDirectories }) => losesDirectories) : [];
+  if (bereft.length > 0) {
+    const message =
+      'The cluster is left as it is, because its new spec drops the checkpoint or savepoint directory of these ' +
+      `FlinkSessionJobs: ${list(bereft.map(({ name }) => name))}. Put it back, or set it in their own flinkConfiguration.`;
+    return rest(stalled('StateWouldBeLost', message, 'UpgradeFailure'), options['observer.progress-check.interval']);
+  }
+  if (!jobs) {
+    const mayAnswer = cluster.ready && cluster.jobManager === 'present';
+    const held = purpose === 'delete' || (keepsHa && !mayAnswer) ? undefined : waitForListing(situation, 'upgrade');
+    if (held) return held;
+    // One failed call is no reason to take the cluster from under its FlinkSessionJobs.
+    if (!mayAnswer || now - (stop?.at ?? now) >= DRAIN_PATIENCE_MS) return teardown;
+  }
+  const protects = !keepsHa && purpose !== 'delete' && options['session.deletion.block-on-unmanaged-jobs'];
+  const others = protects && jobs ? unmanaged(jobs, tenants) : [];
+  if (others.length > 0) {
+    const message = `The upgrade would lose jobs that no FlinkSessionJob manages: ${list(others)}. Stop them, ${ESCAPE}.`;
+    return rest(stalled('UnmanagedJobs', message, 'UpgradeFailure'), options['observer.progress-check.interval']);
+  }
+  if (stop?.how !== 'drain') return { action: 'stop', stop: { how: 'drain', purpose } };
+
+  const listed = new Set(jobs?.map(({ id }) => id));
+  const busy = tenants.filter(
+    ({ jobId = '', running, submitting, since }) =>
+      submitting || (running && (!jobs || listed.has(jobId) || since >= seen.at)),
+  );
+  // Flink may not get to remove the graphs of the jobs that have just ended, and they would pass for jobs to recover.
+  if (busy.length === 0 && jobs?.every(({ state }) => isTerminal(state)))
+    return { action: 'stop', stop: { how: 'teardown', purpose, restore: { from: 'empty' } }, why };
+  if (busy.length === 0) return teardown;
+  const names = busy.map(({ name, stalledBy }) => (stalledBy ? `${name} (${stalledBy})` : name));
+  const message = `Waiting for FlinkSessionJobs to stop with their state: ${list(names)}`;
+  // The jobs that have stopped stay down meanwhile, so someone has to hear of it.
+  return busy.some(({ stalledBy }) => stalledBy) && now - stop.at >= DRAIN_PATIENCE_MS
+    ? rest(stalled(WAITING_FOR_JOBS, message, 'UpgradeFailure'), options['observer.progress-check.interval'])
+    : rest(working(WAITING_FOR_JOBS, message), DRAIN_POLL_MS);
+}
+
+/** What holds back the deletion of a session cluster, if anything. */
+export function blockDeletion(situation: Situation): Step | undefined {
+  const { seen, options } = situation;
+  const { jobs, tenants } = seen;
+  if (!options['session.deletion.block-on-session-jobs']) return undefined;
+  if (!tenants) return { action: 'look', at: 'tenants' };
+  const blocked = (message: string) =>
+    rest(stalled('CleanupFailed', message), options['observer.progress-check.interval']);
+  if (tenants.length > 0) {
+    const message = `The deletion waits for FlinkSessionJobs to be deleted: ${list(tenants.map(({ name }) => name))}`;
+    return tenants.every(({ deleting }) => deleting)
+      ? rest(working(WAITING_FOR_JOBS, message), DRAIN_POLL_MS)
+      : blocked(message);
+  }
+  if (!options['session.deletion.block-on-unmanaged-jobs']) return undefined;
+  if (!jobs) return waitForListing(situation, 'deletion');
+  const others = unmanaged(jobs, tenants);
+  return others.length > 0
+    ? blocked(`The deletion waits for jobs to end: ${list(others)}. Stop them, ${ESCAPE}.`)
+    : undefined;
+}
+
+/** A failed listing is not "no jobs". Gives `undefined` only when it is known that there are none to lose. */
+function waitForListing(situation: Situation, what: 'upgrade' | 'deletion'): Step | undefined {
+  const { history, seen, options } = situation;
+  const { cluster, job, ha } = seen;
+  const { run } = history.record;
+  if (!(cluster.started && cluster.jobManager === 'present')) {
+    if (!run || !canUseHa(situation, undefined)) return undefined;
+    if (!ha) return { action: 'look', at: 'ha', settings: run.setup.ha };
+    // A deletion never brings a missing JobManager back, so it would wait for ever.
+    if (ha.recoverable.size === 0 || (what === 'deletion' && cluster.jobManager !== 'present')) return undefined;
+  }
+  if (!options['session.deletion.block-on-unmanaged-jobs']) return undefined;
+  const cause = job.reach === 'unreachable' ? job.why : '';
+  // Without HA, only this JobManager knows the newest checkpoints of its FlinkSessionJobs.
+  const isOnlyWitness = !canUseHa(situation, undefined) && seen.tenants?.some(({ running }) => running);
+  const advice = isOnlyWitness ? 'Let the operator reach its JobManager' : `Repair it, ${ESCAPE}`;
+  const message = `The ${what} waits, because the cluster may have jobs and cannot list them (${cause}). ${advice}.`;
+  return rest(stalled('JobsUnknown', message), options['observer.progress-check.interval']);
+}
+
+/** What a session cluster starts from once its predecessor has gone. */
+export function sessionRestorePoint(situation: Situation, target: Target): RestorePoint | Step {
+  const { history, seen, options } = situation;
+  const { restore, run } = history.record;
+  if (restore.from !== 'ha' || !run) return { from: 'empty' };
+  if (canUseHa(situation, target.model)) return restore;
+  if (!seen.ha) return { action: 'look', at: 'ha', settings: run.setup.ha };
+  if (seen.ha.recoverable.size === 0 || !options['session.deletion.block-on-unmanaged-jobs']) return { from: 'empty' };
+  const message = `Jobs wait in HA metadata that this spec cannot use. Go back to the earlier Flink version and HA settings first, ${ESCAPE}.`;
+  return rest(stalled('JobsUnknown', message), options['reconcile.interval']);
+}

@@ -1,0 +1,115 @@
+import type { RestorePoint } from '../../../api/record.js';
+import { GENERATION_ANNOTATION } from '../../../flink/names.js';
+import { restorePointUnknown, stateRequired, working } from '../../verdict.js';
+import { isSettled } from '../restore/restore-point.js';
+import { isStep, rest, type Situation, type Step, type Target } from '../situation.js';
+import { isSuspended, mayRerun } from '../state/stored-state.js';
+import { nameTaken } from './assess.js';
+import { initialRestorePoint, redeploy, restorePointOf } from './restore.js';
+import { sessionRestorePoint } from './session-cluster.js';
+import { waitForHost } from './session-job.js';
+import { needsAction, submittedTarget, targetOf } from './target.js';
+import { planHandOver } from './warm.js';
+
+/** The plan for a resource with no job: new, suspended, or between the two halves of an upgrade. */
+export function planStopped(situation: Situation): Step {
+  const { generation, history, seen, options } = situation;
+  const { record, phase } = history;
+  const { cluster } = seen;
+  const routineMs = options['reconcile.interval'];
+  const target = targetOf(situation);
+  if (!target) return rest(working('Pending', 'Waiting for a valid spec'), routineMs);
+  const suspended = isSuspended(target.model.spec);
+
+  if (wasSubmittedByApache(situation) && history.reconciled)
+    return { action: 'confirm', target: submittedTarget(history, history.reconciled) };
+  const handOver = planHandOver(situation, target);
+  if (handOver) return handOver;
+  if (cluster.jobManager === 'foreign') {
+    if (!suspended) return rest(nameTaken(target.model.name), options['observer.progress-check.interval']);
+  } else if (cluster.remains && !(suspended && mayLinger(situation))) {
+    return { action: 'clear' };
+  }
+
+  if (target.change === 'redeploy' && !record.fresh) return redeploy(target);
+  if (suspended) {
+    if (phase !== 'DEPLOYED' || (target.isCurrent && record.generation !== generation)) {
+      const restore = record.fresh
+        ? initialRestorePoint(target.model)
+        : record.final
+          ? record.restore
+          : restorePointOf(situation);
+      return isStep(restore) ? restore : { action: 'stopped', target, restore };
+    }
+    return rest({ state: 'settled', reason: 'Suspended', message: 'The job is suspended' }, routineMs);
+  }
+  const hostless = seen.host && waitForHost(situation, seen.host);
+  if (hostless) return hostless;
+  return (
+    (record.fresh || record.inherited ? planFirstStart(situation, target) : undefined) ?? planRestart(situation, target)
+  );
+}
+
+export function wasSubmittedByApache({ history, seen: { cluster } }: Situation): boolean {
+  const submitted = cluster.parts.jobManager?.metadata.annotations?.[GENERATION_ANNOTATION];
+  return cluster.jobManager === 'present' && Number(submitted) === history.unconfirmedGeneration;
+}
+
+/**
+ * The JobManager of a suspended job may stay for its web UI, but only with HA: without the record that HA keeps of
+ * ended jobs, a restarted JobManager would run the job again.
+ */
+function mayLinger({ now, history: { record, job }, seen: { cluster }, options }: Situation): boolean {
+  return (
+    cluster.jobManager === 'present' &&
+    cluster.mode === 'native' &&
+    !mayRerun(record.run?.setup) &&
+    record.restore.from === 'path' &&
+    isSettled(record.restore, record.final) &&
+    !record.fresh &&
+    !record.cluster &&
+    now - Number(job.updateTime ?? 0) < options['jm-deployment.shutdown-ttl']
+  );
+}
+
+function planRestart(situation: Situation, target: Target): Step {
+  if (situation.history.isSessionCluster) {
+    const restore = sessionRestorePoint(situation, target);
+    return isStep(restore) ? restore : start(situation, target, restore);
+  }
+  const purpose = situation.history.record.stop?.purpose;
+  const isStateless = target.recorded.upgradeMode === 'stateless';
+  const keepsState = purpose === 'redeploy' || (purpose === 'restart' && !needsAction(target.change));
+  if (isStateless && !keepsState) return start(situation, target, { from: 'empty' });
+  const restore = restorePointOf(situation, target.model);
+  if (isStep(restore)) return restore;
+  return start(situation, target, isStateless && restore.from === 'unknown' ? { from: 'empty' } : restore);
+}
+
+/** A resource's first start. Gives `undefined` where it goes on from what an earlier resource of its name left here. */
+function planFirstStart(situation: Situation, target: Target): Step | undefined {
+  const { model } = target;
+  const { inheritance } = situation.seen;
+  const asSpecified = () => start(situation, target, initialRestorePoint(model));
+  if (model.spec.job) {
+    if (model.upgradeMode === 'stateless') return asSpecified();
+    // What was left here is stale if the job has run on another Kubernetes cluster since.
+    if (!inheritance) return { action: 'look', at: 'inheritance', model };
+    if (inheritance.found === 'not-yet') return rest(inheritance.verdict, inheritance.againInMs);
+    if (inheritance.found === 'state') {
+      const step = start(situation, target, inheritance.restore);
+      return step.action === 'submit' ? { ...step, inherited: { jobId: inheritance.jobId } } : step;
+    }
+  }
+  return situation.history.record.fresh ? asSpecified() : undefined;
+}
+
+function start({ seen, options }: Situation, target: Target, restore: RestorePoint): Step {
+  const routineMs = options['reconcile.interval'];
+  if (restore.from === 'unknown') return rest(restorePointUnknown(restore.why), routineMs);
+  if (restore.from === 'empty' && target.model.spec.job && options['job.require-state'])
+    return rest(stateRequired, routineMs);
+  // Read before the intent is stored, so that a deposed operator can only ever delete what was there then.
+  if (!seen.ha && !seen.host) return { action: 'look', at: 'ha', settings: target.model.ha };
+  return { action: 'submit', target, restore };
+}

@@ -1,0 +1,153 @@
+import type { Container, Pod, PodSpec } from '../../../api/kubernetes.js';
+import { hasStatus, type KubeClient } from '../../../kube/client.js';
+import { sleep } from '../../../kube/clock.js';
+import { deleteBlocking } from '../../../kube/delete-blocking.js';
+import { pods } from '../../../kube/kinds.js';
+import { componentLabelOf, isOwnedBy, listPods } from '../../../service/cluster-objects.js';
+import { viewCluster } from '../../../service/cluster-view.js';
+import { OutdatedError } from '../../reconciler.js';
+import type { Pass } from '../pass.js';
+import type { Cause } from '../situation.js';
+import { CannotCheckError } from './cannot-check.js';
+import type { PodGroup } from './quota.js';
+
+const POLL_MS = 250;
+const REMOVAL_MS = 30_000;
+const PULL_FAILURES = /^(ErrImagePull|ImagePullBackOff|ErrImageNeverPull|InvalidImageName)$/;
+const TINY = { cpu: '10m', memory: '16Mi' };
+
+const probeRef = ({ ref }: Pass) => ({ namespace: ref.namespace, name: `${ref.name}-image-check` });
+const containersOf = (spec: PodSpec | undefined) => [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])];
+
+/** Names a pull by all that decides whether it works. */
+const pullOf = (spec: PodSpec | undefined, { image, imagePullPolicy }: Container) =>
+  JSON.stringify([
+    image,
+    imagePullPolicy === 'Never',
+    spec?.serviceAccountName,
+    spec?.imagePullSecrets?.map(({ name }) => name) ?? [],
+  ]);
+
+/** Has a node pull the images that are not running already. Only the kubelet has the credentials and the mirrors. */
+export async function checkImages(
+  pass: Pass,
+  kube: KubeClient,
+  groups: PodGroup[],
+  beforeProbe: () => Promise<void>,
+): Promise<Cause | undefined> {
+  const running = await runningPods(pass, kube);
+  const known = new Set([
+    ...running.flatMap(({ spec }) => containersOf(spec).map((container) => pullOf(spec, container))),
+    ...(pass.memory.pulled ?? []),
+  ]);
+  const pulled = (pass.memory.pulled = new Set<string>());
+  for (const { spec } of groups.map(({ pod }) => pod)) {
+    const pulls = new Map(containersOf(spec).map((container) => [pullOf(spec, container), container]));
+    const unknown = [...pulls]
+      .filter(([pull]) => !known.has(pull) && !pulled.has(pull))
+      .map(([, container]) => container);
+    if (spec && unknown.length > 0) {
+      await beforeProbe();
+      const failure = await probe(pass, kube, spec, unknown);
+      if (failure) return failure;
+    }
+    for (const pull of pulls.keys()) pulled.add(pull);
+  }
+  return undefined;
+}
+
+/** At least one of each component that has any. The cache has their names, but not their specs. */
+async function runningPods({ environment, cluster }: Pass, kube: KubeClient): Promise<Pod[]> {
+  const isRunning = (pod: Pod | undefined): pod is Pod => pod?.status?.phase === 'Running';
+  const cached = environment.cache?.read(cluster)?.pods.filter(isRunning) ?? [];
+  const samples = new Map(cached.map((pod) => [componentLabelOf(pod), pod.metadata]));
+  const found = await Promise.all([...samples.values()].map((ref) => kube.get(pods, ref)));
+  return found.length > 0 && found.every(isRunning) ? found : (await listPods(kube, cluster)).filter(isRunning);
+}
+
+function isUp({ environment, cluster, ref }: Pass): boolean {
+  const parts = environment.cache?.read(cluster);
+  return !parts || viewCluster(parts, ref).ready;
+}
+
+async function probe(pass: Pass, kube: KubeClient, spec: PodSpec, containers: Container[]): Promise<Cause | undefined> {
+  await removeProbe(pass, { wait: true });
+  // A quota may demand resources, and a LimitRange may refuse such small ones.
+  await kube
+    .create(pods, probePod(pass, spec, containers, { requests: TINY, limits: TINY }))
+    .catch((error: unknown) => {
+      if (!hasStatus(error, 403)) throw error;
+      return kube.create(pods, probePod(pass, spec, containers));
+    });
+
+  const timeoutMs = pass.options['job.upgrade.checks.timeout'];
+  const wasUp = isUp(pass);
+  for (const began = pass.now; pass.now - began < timeoutMs;) {
+    await sleep(kube.clock, POLL_MS * (pass.now - began < 5000 ? 1 : 4), kube.signal);
+    if (wasUp && !isUp(pass)) throw new OutdatedError('The job went down, and its repair comes first');
+    const pod = await kube.get(pods, probeRef(pass));
+    if (!pod) throw new Error('the pod that checks them was deleted');
+    const unscheduled = pod.status?.conditions?.find(({ reason }) => reason === 'Unschedulable');
+    if (unscheduled) throw new CannotCheckError(`no node takes the pod that checks them: ${unscheduled.message}`);
+
+    const states = containers.map(({ image }, index) => {
+      const { waiting } = pod.status?.containerStatuses?.find(({ name }) => name === `image-${index}`)?.state ?? {};
+      return { image, reason: waiting?.reason ?? '', message: waiting?.message };
+    });
+    const failed = states.find(({ reason }) => PULL_FAILURES.test(reason));
+    // Not Kubernetes' own reason, which Karmada reads as a job that moving would not help.
+    if (failed)
+      return { reason: 'ImagePullFailed', message: `image ${failed.image} cannot be pulled: ${failed.message}` };
+    if (states.every(({ reason }) => reason === 'CreateContainerConfigError')) return undefined;
+  }
+  throw new CannotCheckError(`the pull did not end within ${timeoutMs / 1000} s`);
+}
+
+/**
+ * The kubelet pulls an image before it works out the container's environment. That step is made to fail, so no
+ * container is ever created and nothing in the image runs.
+ */
+function probePod(pass: Pass, spec: PodSpec, containers: Container[], resources?: Container['resources']): Pod {
+  const {
+    serviceAccountName,
+    imagePullSecrets,
+    nodeSelector,
+    tolerations,
+    affinity,
+    securityContext,
+    runtimeClassName,
+  } = spec;
+  return {
+    metadata: {
+      ...probeRef(pass),
+      ownerReferences: [pass.owner],
+      labels: { 'flink-lifecycle-operator/image-check': pass.ref.name, 'sidecar.istio.io/inject': 'false' },
+      annotations: { 'linkerd.io/inject': 'disabled' },
+    },
+    spec: {
+      ...{ serviceAccountName, imagePullSecrets, nodeSelector, tolerations, securityContext, runtimeClassName },
+      affinity: affinity?.nodeAffinity && { nodeAffinity: affinity.nodeAffinity },
+      restartPolicy: 'Never',
+      automountServiceAccountToken: false,
+      terminationGracePeriodSeconds: 0,
+      containers: containers.map(({ image, imagePullPolicy, securityContext }, index) => ({
+        ...{ name: `image-${index}`, image, imagePullPolicy, securityContext, resources },
+        command: ['/no-such-program'],
+        envFrom: [{ configMapRef: { name: `absent-on-purpose-${pass.environment.newId()}` } }],
+      })),
+    },
+  };
+}
+
+export async function removeProbe(pass: Pass, { wait = false } = {}): Promise<void> {
+  const { kube } = pass;
+  const found = await kube.get(pods, probeRef(pass));
+  if (!found || !isOwnedBy(found, pass.subject.kind.kind, pass.ref.name)) return;
+  const remove = async () => {
+    await kube.delete(pods, found.metadata, { gracePeriodSeconds: 0 });
+    return {
+      remaining: async () => (wait && (await kube.get(pods, found.metadata)) ? [`Pod ${found.metadata.name}`] : []),
+    };
+  };
+  await deleteBlocking('the deletion of the image check', remove, REMOVAL_MS, kube);
+}
