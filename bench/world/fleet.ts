@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { Deployment, KubeObject } from '../../src/api/kubernetes.js';
 import { flinkDeployments, finalizerOf } from '../../src/flink/kinds.js';
-import { describeCluster } from '../../src/flink/model/resolved-spec.js';
+import { resolveCluster } from '../../src/flink/model/resolved-spec.js';
 import { buildCluster } from '../../src/flink/objects/objects.js';
 import { recordedByApache } from './apache-status.js';
 import { podsOf, statusOf, withManagedFields } from './objects.js';
@@ -107,7 +107,7 @@ export class Fleet {
         status: this.#status(index, spec),
       });
 
-      const { jobManager, taskManager } = buildCluster(describeCluster(metadata, spec as never, defaults), {
+      const { jobManager, taskManager } = buildCluster(resolveCluster(metadata, spec as never, defaults), {
         clusterId: name,
         runId: uid,
         generation: 1,

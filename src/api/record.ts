@@ -74,8 +74,8 @@ const runSchema = z.object({
 });
 export type Run = z.infer<typeof runSchema>;
 
-const faceKeysSchema = z.object({ labels: z.array(z.string()), annotations: z.array(z.string()) });
-export type FaceKeys = z.infer<typeof faceKeysSchema>;
+const restServiceKeysSchema = z.object({ labels: z.array(z.string()), annotations: z.array(z.string()) });
+export type RestServiceKeys = z.infer<typeof restServiceKeysSchema>;
 
 const purposeSchema = z.enum(['upgrade', 'suspend', 'redeploy', 'restart', 'rollback', 'delete']);
 export type Purpose = z.infer<typeof purposeSchema>;
@@ -180,7 +180,7 @@ export const recordSchema = z.object({
   /** The Ingress, and the Service in front of a warm cluster, have yet to be applied. */
   ingressDue: z.boolean().optional(),
   /** What the spec before a warm upgrade put on `<name>-rest`, until that has been brought up to date. */
-  faceKeys: faceKeysSchema.optional(),
+  faceKeys: restServiceKeysSchema.optional(),
   /** Scaling in place has begun and is not yet recorded. */
   scaling: z.boolean().optional(),
   /** The values that `savepointRedeployNonce` had before the one in `lastReconciledSpec`, oldest first. */

@@ -2,7 +2,7 @@ import { stringify } from 'yaml';
 import { API_VERSION } from '../api/fields.js';
 import type { KubeObject, Secret } from '../api/kubernetes.js';
 import { withImpliedHa } from '../flink/model/implied-ha.js';
-import type { ClusterModel } from '../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../flink/model/resolved-spec.js';
 import { runRequest } from '../flink/model/session-job.js';
 import { buildCluster } from '../flink/objects/objects.js';
 import { redactor } from '../flink/redact.js';
@@ -15,10 +15,10 @@ import { escapeQuoted, print, printJson, type Io } from './terminal.js';
 const JOB_ID = '<job-id>';
 const HIDDEN = Buffer.from('<hidden>').toString('base64');
 
-const savepointOf = ({ spec }: ClusterModel) => spec.job?.initialSavepointPath?.trim() || undefined;
+const savepointOf = ({ spec }: ResolvedSpec) => spec.job?.initialSavepointPath?.trim() || undefined;
 
 /** As for a first deployment. */
-function objectsOf(model: ClusterModel): KubeObject[] {
+function objectsOf(model: ResolvedSpec): KubeObject[] {
   const { jobManager, taskManager, dependents, ingress } = buildCluster(model, {
     clusterId: model.name,
     owner: { apiVersion: API_VERSION, kind: 'FlinkDeployment', name: model.name, uid: '<uid>' },
@@ -33,11 +33,11 @@ function objectsOf(model: ClusterModel): KubeObject[] {
   return [jobManager, taskManager, ...dependents, ingress].filter((object) => !!object);
 }
 
-function noteOn({ manifest, model, host }: Checked): string | undefined {
+function noteOn({ manifest, model, sessionCluster }: Checked): string | undefined {
   if (!model) return 'creates no objects; it is a request to a running job';
-  if (host) {
-    const request = JSON.stringify(runRequest(model, host, JOB_ID, savepointOf(model)));
-    return `creates no objects; its jar is run on ${host.name} with ${redactor(manifest.spec, host.spec)(request)}`;
+  if (sessionCluster) {
+    const request = JSON.stringify(runRequest(model, sessionCluster, JOB_ID, savepointOf(model)));
+    return `creates no objects; its jar is run on ${sessionCluster.name} with ${redactor(manifest.spec, sessionCluster.spec)(request)}`;
   }
   if (model.spec.job?.state === 'suspended') return 'is suspended, so these objects are created only once it runs';
   return model.mode === 'native' ? 'Flink itself creates the TaskManager pods, from the pod template' : undefined;
@@ -56,7 +56,9 @@ export async function render(paths: string[], flags: ManifestFlags, io: Io): Pro
     const [{ kind, metadata }, note] = [resource.manifest, noteOn(resource)];
     if (note) print(io.stderr, io, [[`note: ${kind}/${metadata.name}: ${note}`]]);
   }
-  const items = checked.flatMap(({ model, host }) => (model && !host ? objectsOf(withImpliedHa(model)) : []));
+  const items = checked.flatMap(({ model, sessionCluster }) =>
+    model && !sessionCluster ? objectsOf(withImpliedHa(model)) : [],
+  );
   if (flags.output === 'json') printJson(io, { apiVersion: 'v1', kind: 'List', items });
   else io.stdout.write(items.map(toYaml).join('---\n'));
   return 0;

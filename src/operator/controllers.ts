@@ -7,7 +7,7 @@ import { flinkDeployments, flinkSessionJobs, flinkStateSnapshots } from '../flin
 import { WatchCache } from '../kube/watch-cache.js';
 import { ApplicationReconciler } from '../reconciler/application-reconciler.js';
 import { environmentOf, type Environment } from '../reconciler/environment.js';
-import { hostNameOf } from '../reconciler/job/session/session-cluster.js';
+import { clusterNameOf } from '../reconciler/job/session/session-cluster.js';
 import type { Reconciler } from '../reconciler/reconciler.js';
 import { SessionJobReconciler } from '../reconciler/session-job-reconciler.js';
 import { isFinal, jobKey, jobKeyOf, jobReferenceOf } from '../reconciler/snapshot/resource.js';
@@ -41,7 +41,7 @@ export function createControllers({ options, onPass, ...given }: ControllersOpti
   const labelSelector = options()['label.selector'];
   const clusters = new ClusterCache(kube, logger);
   const deployments = new WatchCache({ kube, logger, labelSelector, kind: flinkDeployments, slim });
-  const jobs = new WatchCache({ kube, logger, labelSelector, kind: flinkSessionJobs, slim, groupBy: hostKeyOf });
+  const jobs = new WatchCache({ kube, logger, labelSelector, kind: flinkSessionJobs, slim, groupBy: clusterKeyOf });
   const snapshots = new WatchCache({ kube, logger, labelSelector, kind: flinkStateSnapshots, groupBy: jobKeyOf });
   const environment = environmentOf({
     ...given,
@@ -70,11 +70,11 @@ export function createControllers({ options, onPass, ...given }: ControllersOpti
 
   clusters.onChange(deploymentLoop.wake);
   deployments.onChange((before, after) => {
-    if (hostState(before) === hostState(after)) return;
+    if (clusterState(before) === clusterState(after)) return;
     for (const job of jobs.group(keyOf((after ?? before)!.metadata))) jobLoop.wake(keyOf(job.metadata));
   });
   jobs.onChange((before, after) => {
-    const key = hostKeyOf(after ?? (before as FlinkSessionJob));
+    const key = clusterKeyOf(after ?? (before as FlinkSessionJob));
     const lifecycle = deployments.get(key)?.status?.lifecycleState;
     // Only a cluster on its way out waits for its jobs.
     if (lifecycle !== 'STABLE' && lifecycle !== 'DEPLOYED') deploymentLoop.wake(key);
@@ -116,14 +116,14 @@ function slim<T extends FlinkDeployment | FlinkSessionJob>(resource: T): T {
   return resource;
 }
 
-const hostKeyOf = (job: FlinkSessionJob) => keyOf({ namespace: job.metadata.namespace, name: hostNameOf(job) });
+const clusterKeyOf = (job: FlinkSessionJob) => keyOf({ namespace: job.metadata.namespace, name: clusterNameOf(job) });
 
 /** What a job's snapshots care about. */
 const jobState = ({ status }: { status?: Resource['status'] & { jobStatus?: { state?: string } } }) =>
   [status?.observedGeneration, status?.lifecycleState, status?.jobStatus?.state].join();
 
 /** What a session cluster's jobs care about. */
-const hostState = (cluster: FlinkDeployment | undefined) =>
+const clusterState = (cluster: FlinkDeployment | undefined) =>
   [
     cluster?.metadata.uid,
     cluster?.metadata.generation,

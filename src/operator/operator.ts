@@ -11,12 +11,12 @@ import { LeaseElection } from '../kube/lease-election.js';
 import type { Logger } from '../kube/logger.js';
 import type { Transport } from '../kube/transport.js';
 import { serveEndpoints, type Endpoints } from './endpoints.js';
+import { LeaderSession } from './leader-session.js';
 import { LiveSettings } from './live-settings.js';
 import { createLogger } from './logger.js';
 import type { Metrics } from './metrics.js';
 import { chooseRoute } from './route.js';
 import { loadSettings } from './settings.js';
-import { Term } from './term.js';
 
 export interface OperatorOptions {
   /** By default, what kubectl would use, or the pod's service account. */
@@ -74,7 +74,7 @@ class Replica implements Operator {
   readonly #clock: Clock;
   readonly #logger: Logger;
   readonly #settings: LiveSettings;
-  #term: Term | undefined;
+  #term: LeaderSession | undefined;
   #earlierTerms: Promise<unknown> = Promise.resolve();
   #election: LeaseElection | undefined;
   #endpoints: Endpoints | undefined;
@@ -157,7 +157,7 @@ class Replica implements Operator {
     if (this.#stopped) return;
     const { keyStores, newId, storage } = this.#given;
     const settings = this.#settings;
-    this.#term = new Term({
+    this.#term = new LeaderSession({
       ...{ transport, newId, storage, clock: this.#clock, logger: this.#logger },
       routeFor: (kube) => chooseRoute(settings.options, kube, { kubeConfig, keyStores }),
       defaults: () => settings.defaults,

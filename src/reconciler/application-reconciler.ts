@@ -1,6 +1,6 @@
 import { flinkDeployments } from '../flink/kinds.js';
 import { environmentOf, type ReconcilerOptions } from './environment.js';
-import { deploymentSubject } from './job/job-kind.js';
+import { deploymentKind } from './job/job-kind.js';
 import { JobReconciler } from './job/job-reconciler.js';
 
 /**
@@ -10,6 +10,6 @@ import { JobReconciler } from './job/job-reconciler.js';
 export class ApplicationReconciler extends JobReconciler {
   constructor(options: ReconcilerOptions) {
     const environment = environmentOf(options);
-    super(flinkDeployments, environment, (resource) => deploymentSubject(resource, environment.defaults()));
+    super(flinkDeployments, environment, (resource) => deploymentKind(resource, environment.defaults()));
   }
 }

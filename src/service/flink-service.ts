@@ -1,5 +1,5 @@
 import type { Deployment } from '../api/kubernetes.js';
-import type { ClusterModel } from '../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../flink/model/resolved-spec.js';
 import type { ClusterObjects } from '../flink/objects/objects.js';
 import type { FlinkRest } from '../flink/rest/rest.js';
 import type { KubeClient } from '../kube/client.js';
@@ -26,8 +26,8 @@ export interface TeardownOptions {
 
 export interface ScaleRequest {
   cluster: ObservedCluster;
-  from: ClusterModel;
-  to: ClusterModel;
+  from: ResolvedSpec;
+  to: ResolvedSpec;
   rest: FlinkRest;
   jobId?: string;
 }

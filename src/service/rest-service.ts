@@ -1,5 +1,5 @@
 import type { Service } from '../api/kubernetes.js';
-import type { FaceKeys } from '../api/record.js';
+import type { RestServiceKeys } from '../api/record.js';
 import { restServiceName } from '../flink/names.js';
 import { tolerate, type KubeClient } from '../kube/client.js';
 import { services } from '../kube/kinds.js';
@@ -10,27 +10,35 @@ import { isOwnedBy, NameTakenError } from './cluster-objects.js';
  * resource, so it outlives each cluster and keeps its address. Of its labels and annotations, only those that
  * an `earlier` spec gave it are taken off.
  */
-export async function applyFace(kube: KubeClient, name: string, face: Service, earlier?: FaceKeys): Promise<void> {
-  const existing = await kube.get(services, face.metadata);
+export async function applyRestService(
+  kube: KubeClient,
+  name: string,
+  restService: Service,
+  earlier?: RestServiceKeys,
+): Promise<void> {
+  const existing = await kube.get(services, restService.metadata);
   if (existing) {
     const isOrphan =
-      !existing.metadata.ownerReferences && existing.metadata.labels?.type === face.metadata.labels?.type;
+      !existing.metadata.ownerReferences && existing.metadata.labels?.type === restService.metadata.labels?.type;
     const isOurs = isOwnedBy(existing, 'FlinkDeployment', name) || isOwnedBy(existing, 'Deployment', name);
-    if (!isOurs && !isOrphan) throw new NameTakenError('Service', face.metadata.name);
+    if (!isOurs && !isOrphan) throw new NameTakenError('Service', restService.metadata.name);
     const { resourceVersion } = existing.metadata;
     const [labels, annotations] = (['labels', 'annotations'] as const).map((field) => ({
       ...Object.fromEntries(earlier?.[field].map((key) => [key, null]) ?? []),
-      ...face.metadata[field],
+      ...restService.metadata[field],
     }));
-    const patch = { metadata: { ...face.metadata, labels, annotations, resourceVersion }, spec: face.spec };
-    if (await kube.patch(services, face.metadata, patch).catch(tolerate(422))) return;
+    const patch = {
+      metadata: { ...restService.metadata, labels, annotations, resourceVersion },
+      spec: restService.spec,
+    };
+    if (await kube.patch(services, restService.metadata, patch).catch(tolerate(422))) return;
     // A Service cannot become headless, or stop being so.
     await kube.delete(services, existing.metadata);
   }
-  await kube.create(services, face);
+  await kube.create(services, restService);
 }
 
-export async function readFace(
+export async function readRestService(
   kube: KubeClient,
   { namespace, name }: { namespace: string; name: string },
 ): Promise<Service | undefined> {

@@ -1,7 +1,7 @@
 import { setImmediate as turn } from 'node:timers/promises';
 import { expect } from 'chai';
 import { HaRefusedError, readHa } from '../../src/flink/ha/ha.js';
-import { describeCluster } from '../../src/flink/model/resolved-spec.js';
+import { resolveCluster } from '../../src/flink/model/resolved-spec.js';
 import { validateDeployment } from '../../src/flink/validation/validate.js';
 import { describeError } from '../../src/kube/errors.js';
 import { configMaps, pods, services } from '../../src/kube/kinds.js';
@@ -49,7 +49,7 @@ describe('ZooKeeper HA', () => {
 
   function read({ quorum = `zk:${zk.port}`, namespace = 'prod', name = 'orders', ranThere = false, ...more } = {}) {
     const { config, flinkVersion, settings = {}, signal = new AbortController().signal } = more;
-    const model = describeCluster({ namespace, name }, specWith(quorum, config, flinkVersion), { config: settings });
+    const model = resolveCluster({ namespace, name }, specWith(quorum, config, flinkVersion), { config: settings });
     return readHa(api.client().withSignal(signal), namespace, name, model.ha, { model, ranThere });
   }
 

@@ -1,4 +1,4 @@
-import { describeCluster } from '../../src/flink/model/resolved-spec.js';
+import { resolveCluster } from '../../src/flink/model/resolved-spec.js';
 import { buildCluster } from '../../src/flink/objects/objects.js';
 
 export const ref = { namespace: 'prod', name: 'orders' };
@@ -21,7 +21,7 @@ export function specOf({ job = {}, config, ...fields }: Record<string, unknown> 
   };
 }
 
-export const modelOf = (fields = {}, defaults = noDefaults) => describeCluster(ref, specOf(fields), defaults);
+export const modelOf = (fields = {}, defaults = noDefaults) => resolveCluster(ref, specOf(fields), defaults);
 
 export const objectsOf = (fields = {}, launch = {}, defaults = noDefaults) =>
   buildCluster(modelOf(fields, defaults), { clusterId: 'orders', owner, generation: 7, runId: 'run-1', ...launch });

@@ -1,4 +1,4 @@
-import { describeCluster } from '../../src/flink/model/resolved-spec.js';
+import { resolveCluster } from '../../src/flink/model/resolved-spec.js';
 import { buildCluster } from '../../src/flink/objects/objects.js';
 import { KubeApiError } from '../../src/kube/client.js';
 import { configMaps, deployments, pods, services } from '../../src/kube/kinds.js';
@@ -35,7 +35,7 @@ export function flinkBench(options = {}) {
     const { uid } = (api.get(configMaps, { name }) ?? api.create(configMaps, { metadata: { name } })).metadata;
     const owner = { apiVersion: 'v1', kind: 'ConfigMap', name, uid };
     const launch = { clusterId, owner, generation: 1, runId: `run-${++launches}`, jobId, savepointPath };
-    const objects = buildCluster(describeCluster({ namespace: 'default', name }, spec, defaults), launch);
+    const objects = buildCluster(resolveCluster({ namespace: 'default', name }, spec, defaults), launch);
     const { metadata } = api.create(deployments, objects.jobManager);
     const ownerReferences = [{ apiVersion: 'apps/v1', kind: 'Deployment', name: clusterId, uid: metadata.uid }];
     for (const dependent of objects.dependents) {

@@ -3,7 +3,7 @@ import { keyOf } from '../../api/kubernetes.js';
 import { optionWarnings } from '../../api/options.js';
 import type { Problem } from '../../api/problem.js';
 import { isRecord } from '../../api/text/structured.js';
-import { describeCluster, type ClusterModel, type Defaults } from '../../flink/model/resolved-spec.js';
+import { resolveCluster, type ResolvedSpec, type Defaults } from '../../flink/model/resolved-spec.js';
 import { validateSessionJob } from '../../flink/model/session-job.js';
 import { redactor } from '../../flink/redact.js';
 import { validateDeployment } from '../../flink/validation/validate.js';
@@ -17,9 +17,9 @@ export interface Checked {
   manifest: Manifest;
   findings: Finding[];
   /** For a valid FlinkDeployment or FlinkSessionJob. */
-  model?: ClusterModel;
+  model?: ResolvedSpec;
   /** For a FlinkSessionJob, its cluster. One that is not among the manifests has an empty spec. */
-  host?: ClusterModel;
+  sessionCluster?: ResolvedSpec;
 }
 
 type Verdict = { problems: Problem[]; warnings?: Problem[] };
@@ -47,18 +47,18 @@ export function* checkManifests(manifests: Manifest[], defaults: Defaults): Iter
   const clusters = new Map(
     manifests.filter(({ kind }) => kind === 'FlinkDeployment').map(({ metadata, spec }) => [keyOf(metadata), spec]),
   );
-  const hosts = new Map<string, ClusterModel>();
-  const hostOf = ({ metadata: { namespace }, spec }: Manifest) => {
+  const sessionClusters = new Map<string, ResolvedSpec>();
+  const sessionClusterOf = ({ metadata: { namespace }, spec }: Manifest) => {
     const ref = {
       namespace,
       name: isRecord(spec) && typeof spec.deploymentName === 'string' ? spec.deploymentName : '',
     };
     const key = keyOf(ref);
-    if (!hosts.has(key)) {
+    if (!sessionClusters.has(key)) {
       const parsed = parseDeploymentSpec(clusters.get(key));
-      hosts.set(key, describeCluster(ref, 'spec' in parsed ? parsed.spec : {}, defaults));
+      sessionClusters.set(key, resolveCluster(ref, 'spec' in parsed ? parsed.spec : {}, defaults));
     }
-    return hosts.get(key)!;
+    return sessionClusters.get(key)!;
   };
 
   for (const manifest of manifests) {
@@ -67,10 +67,10 @@ export function* checkManifests(manifests: Manifest[], defaults: Defaults): Iter
       yield { manifest, findings: findingsOf(manifest, validateSnapshot(spec)) };
       continue;
     }
-    const host = kind === 'FlinkSessionJob' ? hostOf(manifest) : undefined;
-    const validation = host
-      ? validateSessionJob(metadata.name, spec, host)
+    const sessionCluster = kind === 'FlinkSessionJob' ? sessionClusterOf(manifest) : undefined;
+    const validation = sessionCluster
+      ? validateSessionJob(metadata.name, spec, sessionCluster)
       : validateDeployment(metadata, spec, defaults);
-    yield { manifest, findings: findingsOf(manifest, validation), model: validation.model, host };
+    yield { manifest, findings: findingsOf(manifest, validation), model: validation.model, sessionCluster };
   }
 }

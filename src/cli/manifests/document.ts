@@ -11,7 +11,7 @@ const MAX_FIELD_LENGTH = 500;
 const TYPE_TAG = /^tag:yaml.org,2002:(int|float|bool|null)$/;
 
 /** A place where kubectl reads something other than what was typed. */
-export type Surprise = { field: string; offset: number } & (
+export type YamlPitfall = { field: string; offset: number } & (
   { what: 'value' | 'key'; typed: string; read: unknown } | { what: 'repeated' | 'merged-over' }
 );
 
@@ -19,7 +19,7 @@ export interface Document {
   value: unknown;
   /** By field, written as in a `Problem`. */
   offsets: Map<string, number>;
-  surprises: Surprise[];
+  pitfalls: YamlPitfall[];
 }
 
 const isPlain = ({ tag, type }: Scalar) => (tag ? TYPE_TAG.test(tag) : type === 'PLAIN');
@@ -27,7 +27,7 @@ const isPlain = ({ tag, type }: Scalar) => (tag ? TYPE_TAG.test(tag) : type === 
 /** Throws `Unreadable`. */
 export function readDocument(root: ParsedNode): Document {
   const offsets = new Map([['', root.range[0]]]);
-  const surprises: Surprise[] = [];
+  const pitfalls: YamlPitfall[] = [];
   const anchors = new Map<string, ParsedNode>();
   const targets = new Map<Alias, ParsedNode>();
   const expanding = new Set<ParsedNode>();
@@ -63,7 +63,7 @@ export function readDocument(root: ParsedNode): Document {
       const value = isPlain(node) ? readPlain(typed) : typed;
       if (Number.isNaN(value)) throw new Unreadable(offset, 'has a number that JSON cannot hold', 'Put it in quotes');
       if (value === null || String(value) !== typed)
-        surprises.push({ what: 'value', field, offset, typed, read: value });
+        pitfalls.push({ what: 'value', field, offset, typed, read: value });
       return value;
     }
     if (isSeq(node)) {
@@ -85,20 +85,20 @@ export function readDocument(root: ParsedNode): Document {
           if (!isRecord(merged)) throw new Unreadable(at, 'has a merge key (<<) whose value is not a map');
           for (const [name, item] of Object.entries(merged)) {
             const written = own.get(name);
-            if (written !== undefined) surprises.push({ what: 'merged-over', field: fieldOf(name), offset: written });
+            if (written !== undefined) pitfalls.push({ what: 'merged-over', field: fieldOf(name), offset: written });
             own.delete(name);
             entries.set(name, item);
           }
         }
         continue;
       }
-      const before = surprises.length;
+      const before = pitfalls.length;
       const keyValue = read(key, field, depth + 1) as string | number | boolean | object | null;
       if (typeof keyValue === 'object') throw new Unreadable(at, 'has a key that is not text', TEMPLATE_FIX);
       const name = String(keyValue);
       const path = fieldOf(name);
-      if (surprises.length > before) Object.assign(surprises[before]!, { what: 'key', field: path });
-      if (own.has(name)) surprises.push({ what: 'repeated', field: path, offset: at });
+      if (pitfalls.length > before) Object.assign(pitfalls[before]!, { what: 'key', field: path });
+      if (own.has(name)) pitfalls.push({ what: 'repeated', field: path, offset: at });
       own.set(name, at);
       offsets.set(path, at);
       entries.set(name, read(value, path, depth + 1));
@@ -107,5 +107,5 @@ export function readDocument(root: ParsedNode): Document {
     return Object.fromEntries([...entries].sort(([a], [b]) => (a < b ? -1 : 1)));
   }
 
-  return { value: read(root, '', 0), offsets, surprises };
+  return { value: read(root, '', 0), offsets, pitfalls };
 }

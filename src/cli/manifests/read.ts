@@ -5,12 +5,12 @@ import { SPECS, type KindName } from '../../api/specs.js';
 import { nearest } from '../../api/text/nearest.js';
 import { isRecord } from '../../api/text/structured.js';
 import type { Io } from '../terminal.js';
-import { readDocument, type Document, type Surprise } from './document.js';
+import { readDocument, type Document, type YamlPitfall } from './document.js';
 import { readSources } from './files.js';
 import type { Finding } from './findings.js';
-import { describeSurprise } from './surprises.js';
 import { excessOf, lineFinder, OverLimit, parseSection, sectionsOf, Unreadable } from './syntax.js';
 import { checkFields, type FieldProblem } from './unknown-fields.js';
+import { describePitfall } from './yaml-pitfalls.js';
 
 /** One Flink resource in a file. */
 export interface Manifest {
@@ -106,12 +106,12 @@ interface Origin {
   namespaces: Namespaces;
 }
 
-function takeIn({ value, offsets, surprises }: Document, { file, lineOf, namespaces }: Origin, reading: Reading): void {
-  const byObject = new Map<string, Surprise[]>();
-  for (const surprise of surprises) {
-    const [prefix] = ITEM.exec(surprise.field)!;
+function takeIn({ value, offsets, pitfalls }: Document, { file, lineOf, namespaces }: Origin, reading: Reading): void {
+  const byObject = new Map<string, YamlPitfall[]>();
+  for (const pitfall of pitfalls) {
+    const [prefix] = ITEM.exec(pitfall.field)!;
     if (!byObject.has(prefix)) byObject.set(prefix, []);
-    byObject.get(prefix)!.push({ ...surprise, field: surprise.field.slice(prefix.length) });
+    byObject.get(prefix)!.push({ ...pitfall, field: pitfall.field.slice(prefix.length) });
   }
 
   for (const [object, prefix] of objectsIn(value)) {
@@ -144,9 +144,9 @@ function takeIn({ value, offsets, surprises }: Document, { file, lineOf, namespa
       ...checkFields(object, SPECS[kind as KindName]),
     ];
     for (const problem of problems) reading.findings.push(locate(problem.severity, problem));
-    for (const surprise of byObject.get(prefix) ?? []) {
-      const problem = describeSurprise(surprise);
-      if (problem) reading.findings.push({ ...locate('warning', problem), line: lineOf(surprise.offset) });
+    for (const pitfall of byObject.get(prefix) ?? []) {
+      const problem = describePitfall(pitfall);
+      if (problem) reading.findings.push({ ...locate('warning', problem), line: lineOf(pitfall.offset) });
     }
     const namespace = text(metadata.namespace) || (namespaces.given ?? namespaces.fallback ?? 'default');
     reading.manifests.push({ kind: kind as KindName, metadata: { ...metadata, name, namespace }, spec, locate });

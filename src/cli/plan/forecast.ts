@@ -13,15 +13,20 @@ import { JobReconciler } from '../../reconciler/job/job-reconciler.js';
 import { situationOf } from '../../reconciler/job/observe/observe.js';
 import { preview, previewAdoption } from '../../reconciler/job/preview.js';
 import { readRestoreRecord, restoreRecordRef } from '../../reconciler/job/restore/restore-record.js';
-import { hostNameOf, readHost, sessionJobSubject, type Host } from '../../reconciler/job/session/session-cluster.js';
-import { readTenants } from '../../reconciler/job/session/session-jobs.js';
+import {
+  clusterNameOf,
+  readSessionCluster,
+  sessionJobKind,
+  type SessionCluster,
+} from '../../reconciler/job/session/session-cluster.js';
+import { readSessionJobs } from '../../reconciler/job/session/session-jobs.js';
 import { readOnly, readOnlyEnvironment, type ReadOnlyOptions } from '../../reconciler/read-only.js';
 import { findingsOf } from '../manifests/check.js';
 import type { Manifest } from '../manifests/read.js';
-import { fateOf } from './fate.js';
 import { refusedForecast, type Forecast } from './outcome.js';
 import { propose, type Proposal } from './proposal.js';
 import { forecastSnapshot } from './snapshot.js';
+import { stateImpactOf } from './state-impact.js';
 
 const HIDDEN = '(hidden)';
 const AT_ONCE = 8;
@@ -35,23 +40,28 @@ export async function forecastAll(manifests: Manifest[], given: ReadOnlyOptions)
   const ofKind = (name: KindName) =>
     new Map(manifests.filter(({ kind }) => kind === name).map((manifest) => [keyOf(manifest.metadata), manifest]));
   const [clusters, jobs] = [ofKind('FlinkDeployment'), ofKind('FlinkSessionJob')];
-  const hosts = new Map<string, Host>();
+  const sessionClusters = new Map<string, SessionCluster>();
 
   const applied = (kind: typeof flinkDeployments) => (manifest: Manifest) =>
     propose(kube, kind, manifest)
-      .then((proposal) => forecast(manifest.kind, proposal, manifest, options, hosts))
+      .then((proposal) => forecast(manifest.kind, proposal, manifest, options, sessionClusters))
       .catch(failedFor(manifest));
   const first = await limit.map(clusters.values(), applied(flinkDeployments));
   const named = await limit.map(jobs.values(), applied(flinkSessionJobs));
-  const namespaces = new Set([...hosts.values()].map(({ model }) => model.namespace));
+  const namespaces = new Set([...sessionClusters.values()].map(({ model }) => model.namespace));
   const lists = await limit.map(namespaces, (namespace) =>
     kube.list(flinkSessionJobs, { namespace }).catch(tolerate(404)),
   );
   const bystanders = lists
     .flatMap((list) => list ?? [])
-    .filter((job) => hosts.has(hostKeyOf(job)) && !jobs.has(keyOf(job.metadata)) && !job.metadata.deletionTimestamp);
+    .filter(
+      (job) =>
+        sessionClusters.has(clusterKeyOf(job)) && !jobs.has(keyOf(job.metadata)) && !job.metadata.deletionTimestamp,
+    );
   const carried = await limit.map(bystanders, (live) =>
-    forecast('FlinkSessionJob', { live, resource: live, notes: [] }, undefined, options, hosts).catch(failedFor(live)),
+    forecast('FlinkSessionJob', { live, resource: live, notes: [] }, undefined, options, sessionClusters).catch(
+      failedFor(live),
+    ),
   );
   const snapshots = await limit.map(ofKind('FlinkStateSnapshot').values(), (manifest) =>
     forecastSnapshot(manifest, options, [...first, ...named, ...carried]),
@@ -66,7 +76,7 @@ const failedFor =
     throw new Error(`cannot plan for ${keyOf(metadata)}: ${redactor(spec)(describeError(error))}`);
   };
 
-const hostKeyOf = (job: FlinkDeployment) => keyOf({ namespace: job.metadata.namespace, name: hostNameOf(job) });
+const clusterKeyOf = (job: FlinkDeployment) => keyOf({ namespace: job.metadata.namespace, name: clusterNameOf(job) });
 
 /** `hosts` has the session clusters that are about to be created or replaced. A cluster's forecast adds to it. */
 async function forecast(
@@ -74,57 +84,58 @@ async function forecast(
   proposal: Proposal<FlinkDeployment>,
   manifest: Manifest | undefined,
   options: ReadOnlyOptions,
-  hosts: Map<string, Host>,
+  sessionClusters: Map<string, SessionCluster>,
 ): Promise<Forecast> {
   const { resource, live, refusal } = proposal;
   const notes = [...proposal.notes];
   const environment = readOnlyEnvironment(options, ({ reason, message }) => {
     if (reason === 'CheckSkipped') notes.push(message.replace(/^Going on without checking/, 'Not checked here:'));
   });
-  const nextHost = kind === 'FlinkSessionJob' ? hosts.get(hostKeyOf(resource)) : undefined;
+  const nextCluster = kind === 'FlinkSessionJob' ? sessionClusters.get(clusterKeyOf(resource)) : undefined;
   const reconciler =
     kind === 'FlinkDeployment'
       ? new ApplicationReconciler(environment)
       : new JobReconciler(flinkSessionJobs, environment, async (job, kube) =>
-          sessionJobSubject(job, nextHost ?? (await readHost(environment, kube, job))),
+          sessionJobKind(job, nextCluster ?? (await readSessionCluster(environment, kube, job))),
         );
   const pass = await reconciler.begin(resource);
   // What the resource would be compared with is known only once its record is.
   const seen = await previewAdoption(pass);
-  const { wanted, validation, history } = pass;
+  const { desired, validation, history } = pass;
   const redactLive = redactor(live?.spec);
   const redact = (text: string) => redactLive(pass.redact(text));
   const result = { ...refusedForecast(kind, proposal), findings: manifest ? findingsOf(manifest, validation) : [] };
-  if (manifest && !wanted) return { ...result, message: 'The spec is not valid' };
+  if (manifest && !desired) return { ...result, message: 'The spec is not valid' };
   if (refusal) return { ...result, message: `The API server refuses the manifest: ${redact(refusal)}` };
   if (resource.metadata.deletionTimestamp) {
     return { ...result, state: 'unknown', why: 'it goes with the resource', message: 'The resource is being deleted' };
   }
 
-  const isSessionCluster = !(wanted ?? history.reconciled)?.spec.job;
+  const isSessionCluster = !(desired ?? history.reconciled)?.spec.job;
   const { changes = [] } =
-    (wanted && history.reconciled && diffSpecs(history.reconciled.spec, wanted.spec, wanted.mode)) ?? {};
+    (desired && history.reconciled && diffSpecs(history.reconciled.spec, desired.spec, desired.mode)) ?? {};
   if (seen.cluster.ready && seen.job.reach === 'unreachable' && history.hasRun) {
     notes.push(`Flink did not answer (${seen.job.why}); an operator that reaches it may decide otherwise`);
   }
-  const tenants = history.isSessionCluster ? await readTenants(pass) : undefined;
+  const sessionJobs = history.isSessionCluster ? await readSessionJobs(pass) : undefined;
   const saved = history.record.fresh ? (await readRestoreRecord(pass)).content : undefined;
   const keptIn = typeof saved === 'object' && !saved.record.fresh ? restoreRecordRef(pass).name : undefined;
   const now = situationOf(pass, seen);
   const before = { ...now, history: { ...now.history, record: structuredClone(now.history.record) } };
-  const course = await preview(pass, seen, { awaitsHost: !!nextHost });
+  const prediction = await preview(pass, seen, { awaitsCluster: !!nextCluster });
   pass.flushNotices();
 
-  const { action, stop, warm, restore, verdict } = course;
-  if (isSessionCluster && wanted && (action === 'start' || action === 'restart')) {
-    const model = (action === 'restart' && history.deployed) || wanted;
-    hosts.set(keyOf(pass.ref), { state: stop === 'drain' ? 'draining' : 'down', deleting: false, model });
+  const { action, stop, warm, restore, verdict } = prediction;
+  if (isSessionCluster && desired && (action === 'start' || action === 'restart')) {
+    const model = (action === 'restart' && history.deployed) || desired;
+    sessionClusters.set(keyOf(pass.ref), { state: stop === 'drain' ? 'draining' : 'down', deleting: false, model });
   }
-  if (nextHost?.state === 'draining' && stop) notes.unshift(`Its session cluster ${nextHost.model.name} restarts`);
-  if (action === 'restart' && wanted?.spec.job?.allowNonRestoredState && restore?.from !== 'empty') {
+  if (nextCluster?.state === 'draining' && stop)
+    notes.unshift(`Its session cluster ${nextCluster.model.name} restarts`);
+  if (action === 'restart' && desired?.spec.job?.allowNonRestoredState && restore?.from !== 'empty') {
     notes.push('allowNonRestoredState is on: Flink drops the state of any operator that the new job lacks');
   }
-  const { state, why } = fateOf(before, course, { tenants, keptIn });
+  const { state, why } = stateImpactOf(before, prediction, { sessionJobs, keptIn });
   const show = (field: string, value: unknown) =>
     value !== undefined && isSecretField(field) ? HIDDEN : typeof value === 'string' ? redact(value) : value;
   return {
@@ -138,7 +149,7 @@ async function forecast(
       after: show(field, after),
     })),
     message: verdict?.state === 'stalled' || verdict?.state === 'working' ? redact(verdict.message) : undefined,
-    notes: [...new Set([...notes, ...course.notes])].map(redact),
+    notes: [...new Set([...notes, ...prediction.notes])].map(redact),
   };
 }
 

@@ -1,19 +1,19 @@
 import type { KubeObject } from '../../api/kubernetes.js';
 import type { KindName } from '../../api/specs.js';
 import type { Change } from '../../flink/model/diff.js';
-import type { Course } from '../../reconciler/job/preview.js';
+import type { Prediction } from '../../reconciler/job/preview.js';
 import type { Finding } from '../manifests/findings.js';
-import type { Fate } from './fate.js';
 import type { Proposal } from './proposal.js';
+import type { StateImpact } from './state-impact.js';
 
 /** What applying the manifests would do to one resource. It holds no secret. */
-export interface Forecast extends Fate, Pick<Course, 'stop' | 'warm' | 'restore' | 'notes'> {
+export interface Forecast extends StateImpact, Pick<Prediction, 'stop' | 'warm' | 'restore' | 'notes'> {
   kind: KindName;
   namespace: string;
   name: string;
   exists: boolean;
   isSessionCluster?: boolean;
-  action: Course['action'] | 'snapshot';
+  action: Prediction['action'] | 'snapshot';
   changes: Change[];
   /** Why the operator would wait or refuse, or what is amiss with a resource that it leaves alone. */
   message?: string;

@@ -18,11 +18,11 @@ export interface Proposal<T> {
 }
 
 /** As `kubectl apply` merges: a field goes only if it was applied before, so what others have set stays. */
-function merge(applied: unknown, live: unknown, wanted: unknown): unknown {
-  if (!isRecord(wanted) || !isRecord(live)) return wanted;
+function merge(applied: unknown, live: unknown, desired: unknown): unknown {
+  if (!isRecord(desired) || !isRecord(live)) return desired;
   const before = isRecord(applied) ? applied : {};
   const entries = new Map(Object.entries(live).filter(([key]) => !Object.hasOwn(before, key)));
-  for (const [key, value] of Object.entries(wanted)) {
+  for (const [key, value] of Object.entries(desired)) {
     if (value === null) entries.delete(key);
     else entries.set(key, merge(before[key], live[key], value));
   }

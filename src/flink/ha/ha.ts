@@ -1,11 +1,11 @@
 import type { KubeClient } from '../../kube/client.js';
-import type { ClusterModel } from '../model/resolved-spec.js';
+import type { ResolvedSpec } from '../model/resolved-spec.js';
 import { readKubernetesHa } from './kubernetes.js';
 import { readZooKeeperHa } from './zookeeper.js';
 
 export { HaRefusedError } from './zookeeper-access.js';
 
-export type HaSettings = ClusterModel['ha'];
+export type HaSettings = ResolvedSpec['ha'];
 
 /**
  * A cluster's HA metadata at one moment. Its changes touch only what was read, so an operator that has been
@@ -30,7 +30,7 @@ export interface HaData {
 /** What lets the operator reach a ZooKeeper outside the resource's namespace. */
 export interface HaAccess {
   /** Any model of the resource: it has the administrator's settings and the credentials. */
-  model: ClusterModel;
+  model: ResolvedSpec;
   /** The status records a run with these HA settings, so metadata that nobody has claimed is this resource's. */
   ranThere: boolean;
 }

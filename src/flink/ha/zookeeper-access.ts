@@ -3,7 +3,7 @@ import type { Problem } from '../../api/problem.js';
 import type { KubeClient } from '../../kube/client.js';
 import { pods, services } from '../../kube/kinds.js';
 import { baselineFor } from '../config/defaults.js';
-import type { ClusterModel, HighAvailability } from '../model/resolved-spec.js';
+import type { ResolvedSpec, HighAvailability } from '../model/resolved-spec.js';
 import type { Server } from '../zookeeper-session.js';
 
 export type ZooKeeperSettings = Extract<HighAvailability, { type: 'zookeeper' }>;
@@ -35,7 +35,7 @@ function parseQuorum(quorum: string): { servers: Server[]; path: string } {
 export const rootOf = ({ quorum, root }: ZooKeeperSettings): string => parseQuorum(quorum).path + nodePath(root);
 
 /** Whether the administrator has set or allowed these servers with this very root. A root below it is a cluster's. */
-function isAllowed(ha: ZooKeeperSettings, { defaults, namespace, version, options }: ClusterModel): boolean {
+function isAllowed(ha: ZooKeeperSettings, { defaults, namespace, version, options }: ResolvedSpec): boolean {
   const { config } = baselineFor(defaults, namespace, version);
   const locations = [
     `${config.get(QUORUM) ?? ''}/${config.get('high-availability.zookeeper.path.root') ?? 'flink'}`,
@@ -60,7 +60,7 @@ function localName(host: string, namespace: string): { service: string; pod?: st
 }
 
 /** What can be told without asking Kubernetes. */
-export function* checkZooKeeper(model: ClusterModel): Iterable<Problem> {
+export function* checkZooKeeper(model: ResolvedSpec): Iterable<Problem> {
   const { ha, config, namespace } = model;
   if (ha.type !== 'zookeeper' || !ha.quorum) return;
   const field = `spec.flinkConfiguration.${config.spellingOf(QUORUM)}`;
@@ -94,7 +94,7 @@ export async function findServers(
   kube: KubeClient,
   namespace: string,
   ha: ZooKeeperSettings,
-  model?: ClusterModel,
+  model?: ResolvedSpec,
 ): Promise<{ servers: Server[]; shared: boolean }> {
   const named = parseQuorum(ha.quorum).servers.slice(0, MAX_SERVERS);
   // The administrator's default may be a short name, which means a different Service in each namespace.

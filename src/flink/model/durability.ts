@@ -3,7 +3,7 @@ import { ROLES, type Role } from '../names.js';
 import { templateFileKey } from '../objects/operator-files.js';
 import { mainContainerOf, specTemplate } from '../objects/pod-template.js';
 import { isWithin, localPath } from '../paths.js';
-import type { ClusterModel } from './resolved-spec.js';
+import type { ResolvedSpec } from './resolved-spec.js';
 
 const SHORT_LIVED = ['name', 'emptyDir', 'ephemeral', 'configMap', 'secret', 'projected', 'downwardAPI', 'image'];
 
@@ -15,7 +15,7 @@ function isOnLastingVolume(path: string, template: PodTemplate | undefined): boo
   return Object.keys(volume ?? {}).some((source) => !SHORT_LIVED.includes(source));
 }
 
-type Pods = Pick<ClusterModel, 'spec' | 'config' | 'options'>;
+type Pods = Pick<ResolvedSpec, 'spec' | 'config' | 'options'>;
 
 /** The roles whose pods can write under `uri` what is still there once they are gone. */
 export function rolesOutlivedBy(uri: string, { spec, config, options }: Pods): readonly Role[] {

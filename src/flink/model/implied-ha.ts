@@ -3,12 +3,12 @@ import { HA_STORAGE_DIR, HA_TYPE } from '../config/keys.js';
 import { ROLES } from '../names.js';
 import { atLeast } from '../version.js';
 import { rolesOutlivedBy } from './durability.js';
-import type { ClusterModel } from './resolved-spec.js';
+import type { ResolvedSpec } from './resolved-spec.js';
 
 const FACTORY = 'org.apache.flink.kubernetes.highavailability.KubernetesHaServicesFactory';
 
 /** The model with Kubernetes HA, if it says nothing of HA and has a place for its metadata. Otherwise the model itself. */
-export function withImpliedHa(model: ClusterModel): ClusterModel {
+export function withImpliedHa(model: ResolvedSpec): ResolvedSpec {
   const { config, checkpointDir, namespace, version } = model;
   if (!checkpointDir || model.ha.type !== 'none' || config.get(HA_TYPE)) return model;
   // Flink files the metadata under the cluster's id, which two namespaces may share.

@@ -36,7 +36,7 @@ export type HighAvailability =
   | { type: 'other' };
 
 /** What a job's spec and effective configuration mean, on either kind of cluster. */
-export interface JobModel {
+export interface ResolvedJob {
   config: FlinkConfig;
   options: Options;
   checkpointDir?: string;
@@ -58,7 +58,7 @@ export interface JobModel {
   vertexOverrides: Record<string, number>;
 }
 
-export interface ClusterModel extends JobModel {
+export interface ResolvedSpec extends ResolvedJob {
   namespace: string;
   name: string;
   spec: DeploymentSpec;
@@ -85,13 +85,13 @@ const vertexOverridesOf = (config: FlinkConfig) =>
   );
 
 /** `given` is the cluster's configuration with the job's own on top; `isDurable` judges a state directory. */
-export function describeJob(
+export function resolveJob(
   name: string,
   job: JobSpec | undefined,
   given: FlinkConfig,
   options: Options,
   isDurable: (uri: string) => boolean,
-): JobModel {
+): ResolvedJob {
   const config = !job
     ? given
     : withFallbacks(given, [
@@ -169,11 +169,11 @@ export const specSettings = (spec: DeploymentSpec): Layer => [
 ];
 
 /** What a spec means under the operator's defaults. It never throws: bad settings are for `validateDeployment` to report. */
-export function describeCluster(
+export function resolveCluster(
   ref: { namespace: string; name: string },
   spec: DeploymentSpec,
   defaults: Defaults,
-): ClusterModel {
+): ResolvedSpec {
   const { namespace, name } = ref;
   const version = parseVersion(spec.flinkVersion ?? '') ?? { major: 1, minor: 20 };
   const mode = spec.mode ?? 'native';
@@ -182,7 +182,7 @@ export function describeCluster(
   const { options } = overlayOptions(baseline.options, own, 'resource');
   const given = baseline.config.with([...own].filter(([key]) => !isOperatorKey(key)));
   const typed = given.with([...specSettings(spec), ['parallelism.default', parallelismOf(spec, given)]]);
-  const job = describeJob(name, spec.job, typed, options, (uri) => outlivesPods(uri, { spec, config: typed, options }));
+  const job = resolveJob(name, spec.job, typed, options, (uri) => outlivesPods(uri, { spec, config: typed, options }));
   const { config } = job;
   const configured = mode === 'standalone' ? config.number('kubernetes.internal.taskmanager.replicas') : undefined;
   const needed = spec.job ? Math.ceil(job.parallelism / slotsOf(config)) : Number(mode === 'standalone');

@@ -13,31 +13,32 @@ import { warningsAbout, type Warning } from '../validation/warnings.js';
 import { atLeast } from '../version.js';
 import { outlivesPods } from './durability.js';
 import { withImpliedHa } from './implied-ha.js';
-import { describeJob, type ClusterModel } from './resolved-spec.js';
+import { resolveJob, type ResolvedSpec } from './resolved-spec.js';
 
 /** Before this version a job can only run with its cluster's configuration. */
-const takesConfiguration = ({ version }: ClusterModel) => atLeast(version, 1, 17);
+const takesConfiguration = ({ version }: ResolvedSpec) => atLeast(version, 1, 17);
 
-const isKnown = (host: ClusterModel) => host.spec.flinkVersion !== undefined;
+const isKnown = (sessionCluster: ResolvedSpec) => sessionCluster.spec.flinkVersion !== undefined;
 
 /** What a FlinkSessionJob means on its session cluster, `host`. The model's `spec` is the job's own. */
-export function describeSessionJob(name: string, spec: SessionJobSpec, host: ClusterModel): ClusterModel {
+export function resolveSessionJob(name: string, spec: SessionJobSpec, sessionCluster: ResolvedSpec): ResolvedSpec {
   const own = flatten(spec.flinkConfiguration);
-  const { options } = overlayOptions(host.options, own, 'resource');
-  const given = host.config
+  const { options } = overlayOptions(sessionCluster.options, own, 'resource');
+  const given = sessionCluster.config
     .with([...own].filter(([key]) => !isOperatorKey(key)))
     .with([['parallelism.default', spec.job?.parallelism || undefined]])
     // A cluster accepts a job id only once, so each run needs a new one.
     .without((key) => key === JOB_ID);
-  const job = describeJob(name, spec.job ?? {}, given, options, (uri) => outlivesPods(uri, host));
+  const job = resolveJob(name, spec.job ?? {}, given, options, (uri) => outlivesPods(uri, sessionCluster));
   // Its directories may be its cluster's, so until that is known, the job may have state.
-  if (!isKnown(host) && job.upgradeModeInferred && job.upgradeMode === 'stateless') job.upgradeMode = 'last-state';
-  const asTheCluster = !takesConfiguration(host) && {
-    retainsCheckpoints: host.retainsCheckpoints,
-    checkpointIntervalMs: host.checkpointIntervalMs,
+  if (!isKnown(sessionCluster) && job.upgradeModeInferred && job.upgradeMode === 'stateless')
+    job.upgradeMode = 'last-state';
+  const asTheCluster = !takesConfiguration(sessionCluster) && {
+    retainsCheckpoints: sessionCluster.retainsCheckpoints,
+    checkpointIntervalMs: sessionCluster.checkpointIntervalMs,
   };
   // The HA metadata is the cluster's: it restores this job after a crash, but can never carry it into a new run.
-  return { ...host, ...job, ...asTheCluster, name, spec, ha: { type: 'other' } };
+  return { ...sessionCluster, ...job, ...asTheCluster, name, spec, ha: { type: 'other' } };
 }
 
 /**
@@ -47,46 +48,53 @@ export function describeSessionJob(name: string, spec: SessionJobSpec, host: Clu
 export function validateSessionJob(
   name: string,
   rawSpec: unknown,
-  host: ClusterModel,
+  sessionCluster: ResolvedSpec,
   previous?: SessionJobSpec,
 ): Validation {
   const parsed = parseSessionJobSpec(rawSpec);
   if ('problems' in parsed) return { problems: parsed.problems, warnings: [] };
   const { spec } = parsed;
-  const model = describeSessionJob(name, spec, host);
-  const isHostKnown = isKnown(host);
+  const model = resolveSessionJob(name, spec, sessionCluster);
+  const isClusterKnown = isKnown(sessionCluster);
   const problems = [
-    ...checkPlacement(spec, host, previous),
+    ...checkPlacement(spec, sessionCluster, previous),
     ...checkChange({ ...model, mode: 'native' }, spec.job && previous),
     // A job's settings travel as JSON, which has none of the limits of an old configuration file.
     ...checkConfiguration({ ...model, version: { major: 2, minor: 0 } }),
     ...checkJarUri(model, spec.job?.jarURI),
-    ...(spec.job && isHostKnown ? checkJob(model, spec.job) : []),
+    ...(spec.job && isClusterKnown ? checkJob(model, spec.job) : []),
   ];
-  const warnings = isHostKnown ? [...sessionJobWarnings(model, host)] : [];
+  const warnings = isClusterKnown ? [...sessionJobWarnings(model, sessionCluster)] : [];
   return problems.length > 0 ? { problems, warnings } : { model, problems, warnings };
 }
 
-function* checkPlacement(spec: SessionJobSpec, host: ClusterModel, previous?: SessionJobSpec): Iterable<Problem> {
+function* checkPlacement(
+  spec: SessionJobSpec,
+  sessionCluster: ResolvedSpec,
+  previous?: SessionJobSpec,
+): Iterable<Problem> {
   const { deploymentName = '', job } = spec;
   const field = 'spec.deploymentName';
   if (!RESOURCE_NAME.test(deploymentName)) {
     yield { field, message: 'must be the name of a FlinkDeployment in the same namespace' };
   } else if (previous && previous.deploymentName !== deploymentName) {
     yield { field, message: 'cannot change once deployed', fix: RECREATE };
-  } else if (host.spec.job) {
+  } else if (sessionCluster.spec.job) {
     yield { field, message: 'names an application cluster', fix: 'Name a FlinkDeployment that has no job' };
   }
   if (!job) yield { field: 'spec.job', message: 'is required' };
   else if ((job.parallelism ?? 0) < 0) yield { field: 'spec.job.parallelism', message: 'must be at least 1' };
-  if (!takesConfiguration(host) && [...flatten(spec.flinkConfiguration).keys()].some((key) => !isOperatorKey(key))) {
+  if (
+    !takesConfiguration(sessionCluster) &&
+    [...flatten(spec.flinkConfiguration).keys()].some((key) => !isOperatorKey(key))
+  ) {
     const message = 'cannot hold Flink settings, which a cluster before 1.17 does not take from a job';
     yield { field: 'spec.flinkConfiguration', message, fix: "Move them to the cluster's spec" };
   }
 }
 
-function* sessionJobWarnings(model: ClusterModel, host: ClusterModel): Iterable<Warning> {
-  const { podTemplate, jobManager, taskManager } = host.spec;
+function* sessionJobWarnings(model: ResolvedSpec, sessionCluster: ResolvedSpec): Iterable<Warning> {
+  const { podTemplate, jobManager, taskManager } = sessionCluster.spec;
   const volumes = {
     podTemplate,
     jobManager: { podTemplate: jobManager?.podTemplate },
@@ -95,7 +103,7 @@ function* sessionJobWarnings(model: ClusterModel, host: ClusterModel): Iterable<
   for (const warning of warningsAbout({
     ...model,
     mode: 'native',
-    ha: withImpliedHa(host).ha,
+    ha: withImpliedHa(sessionCluster).ha,
     spec: { ...model.spec, ...volumes },
   })) {
     if (warning.reason === 'NoHighAvailability') {
@@ -112,13 +120,18 @@ function* sessionJobWarnings(model: ClusterModel, host: ClusterModel): Iterable<
 }
 
 /** The body of the request that runs an uploaded jar. */
-export function runRequest(model: ClusterModel, host: ClusterModel, jobId: string, savepointPath?: string): object {
+export function runRequest(
+  model: ResolvedSpec,
+  sessionCluster: ResolvedSpec,
+  jobId: string,
+  savepointPath?: string,
+): object {
   const { entryClass, args, allowNonRestoredState } = model.spec.job ?? {};
   // The cluster lays these over its own. The directories always go along, since the operator relies on them.
   const own = model.config.without(
     (key) =>
       key === SAVEPOINT_PATH ||
-      (key !== CHECKPOINT_DIR && key !== SAVEPOINT_DIR && model.config.get(key) === host.config.get(key)),
+      (key !== CHECKPOINT_DIR && key !== SAVEPOINT_DIR && model.config.get(key) === sessionCluster.config.get(key)),
   );
   return {
     jobId,
@@ -128,6 +141,8 @@ export function runRequest(model: ClusterModel, host: ClusterModel, jobId: strin
     programArgsList: args,
     // This beats the configuration, so it has to be what the spec comes to, with `taskManager.replicas` counted.
     parallelism: model.parallelism,
-    flinkConfiguration: takesConfiguration(host) ? Object.fromEntries(own.entriesFor(host.version)) : undefined,
+    flinkConfiguration: takesConfiguration(sessionCluster)
+      ? Object.fromEntries(own.entriesFor(sessionCluster.version))
+      : undefined,
   };
 }

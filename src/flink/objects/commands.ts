@@ -1,5 +1,5 @@
 import type { Container } from '../../api/kubernetes.js';
-import type { ClusterModel } from '../model/resolved-spec.js';
+import type { ResolvedSpec } from '../model/resolved-spec.js';
 import { componentOf, type Role } from '../names.js';
 import { atLeast } from '../version.js';
 import type { Launch } from './launch.js';
@@ -9,7 +9,7 @@ export const POD_IP = '_POD_IP_ADDRESS';
 /** The kubelet expands `$(NAME)` in a container's arguments, and turns `$$` back into `$`. */
 export const literal = (text: string) => text.split('$').join('$$');
 
-function standaloneJobManagerArgs(model: ClusterModel, launch: Launch, template: Container): string[] {
+function standaloneJobManagerArgs(model: ResolvedSpec, launch: Launch, template: Container): string[] {
   const { job } = model.spec;
   const isHa = model.ha.type !== 'none';
   // Each JobManager must publish its own address as the leader's, not that of the Service they share.
@@ -31,7 +31,7 @@ function standaloneJobManagerArgs(model: ClusterModel, launch: Launch, template:
 
 /** How the image's entry point starts a role. */
 export function commandOf(
-  model: ClusterModel,
+  model: ResolvedSpec,
   launch: Launch,
   role: Role,
   template: Container,

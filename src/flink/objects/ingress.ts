@@ -1,12 +1,12 @@
 import type { Ingress } from '../../api/kubernetes.js';
-import type { ClusterModel } from '../model/resolved-spec.js';
+import type { ResolvedSpec } from '../model/resolved-spec.js';
 import { restServiceName } from '../names.js';
 import type { Launch } from './launch.js';
 
 const HOST = /^(\*\.)?[a-z\d]([a-z\d.-]*[a-z\d])?$/;
 
 /** Split by hand: a URL parser would escape a path that is a regular expression, and insist on a host. */
-export function ingressRoute({ spec, name, namespace }: ClusterModel): { host?: string; path?: string } | undefined {
+export function ingressRoute({ spec, name, namespace }: ResolvedSpec): { host?: string; path?: string } | undefined {
   const url = spec.ingress?.template
     ?.trim()
     .replace(/\{\{name\}\}/gi, name)
@@ -17,7 +17,7 @@ export function ingressRoute({ spec, name, namespace }: ClusterModel): { host?: 
   return match && (!host || HOST.test(host)) ? { host, path: match[2] } : undefined;
 }
 
-export function buildIngress(model: ClusterModel, launch: Launch): Ingress | undefined {
+export function buildIngress(model: ResolvedSpec, launch: Launch): Ingress | undefined {
   const { name, namespace, spec, options, rest } = model;
   const route = ingressRoute(model);
   if (!spec.ingress || !route || !options['ingress.manage']) return undefined;

@@ -6,7 +6,7 @@ import type { FlinkConfig, Layer } from '../config/config.js';
 import type { Setting } from '../config/config-file.js';
 import { HA_STORAGE_DIR, isMemoryKey, JOB_ID, SAVEPOINT_PATH } from '../config/keys.js';
 import { statsCacheSettings } from '../config/stats-cache.js';
-import type { ClusterModel } from '../model/resolved-spec.js';
+import type { ResolvedSpec } from '../model/resolved-spec.js';
 import { flinkSize } from '../model/resources.js';
 import { isWithin, localPath } from '../paths.js';
 import { kerberosKeys, KEYTAB, KRB5_CONF } from './operator-files.js';
@@ -29,7 +29,7 @@ export const KEYTAB_FOLDER = '/opt/kerberos/kerberos-keytab';
 export const KRB5_FILE = '/etc/krb5.conf';
 
 /** Flink picks a free port for 0, which no Service could find. */
-export function portsOf({ config, rest }: ClusterModel) {
+export function portsOf({ config, rest }: ResolvedSpec) {
   return {
     rest: config.number('rest.bind-port') || rest.port,
     rpc: config.number('jobmanager.rpc.port') || 6123,
@@ -39,10 +39,10 @@ export function portsOf({ config, rest }: ClusterModel) {
 }
 
 /** With HA, a native cluster finds its JobManager through the leader record. */
-export const hasInternalService = ({ mode, ha }: ClusterModel): boolean => mode === 'standalone' || ha.type === 'none';
+export const hasInternalService = ({ mode, ha }: ResolvedSpec): boolean => mode === 'standalone' || ha.type === 'none';
 
 /** Whether the job's jar is in the image or on a volume, below `folder`. */
-export function hasJarIn({ spec }: ClusterModel, folder: string): boolean {
+export function hasJarIn({ spec }: ResolvedSpec, folder: string): boolean {
   const path = spec.job?.jarURI && localPath(spec.job.jarURI);
   return !!path && isWithin(folder, path);
 }
@@ -59,7 +59,7 @@ const DROPPED = new Set([
   'taskmanager.host',
 ]);
 
-function jobSettings({ spec: { job }, config }: ClusterModel, launch: Launch): Layer {
+function jobSettings({ spec: { job }, config }: ResolvedSpec, launch: Launch): Layer {
   if (!job) return [];
   const storage = config.get(HA_STORAGE_DIR)?.replace(/\/$/, '');
   const unless = (key: string, value: string | undefined) => [key, config.get(key) ?? value] as const;
@@ -76,7 +76,7 @@ function jobSettings({ spec: { job }, config }: ClusterModel, launch: Launch): L
   ];
 }
 
-function modeSettings({ mode, spec: { job }, taskManagers }: ClusterModel): Layer {
+function modeSettings({ mode, spec: { job }, taskManagers }: ResolvedSpec): Layer {
   if (mode === 'standalone') {
     return [
       ['execution.target', 'remote'],
@@ -99,7 +99,7 @@ const sizesInFlinkUnits = (config: FlinkConfig): Layer =>
     return bytes === undefined ? [] : [[key, flinkSize(bytes)] as const];
   });
 
-function listSettings(model: ClusterModel): Setting[] {
+function listSettings(model: ResolvedSpec): Setting[] {
   const { jarURI, args = [], entryClass } = model.spec.job ?? {};
   if (model.mode === 'native') {
     const lists: Setting[] = [
@@ -116,7 +116,7 @@ function listSettings(model: ClusterModel): Setting[] {
 }
 
 /** Everything that goes into the cluster's configuration file. */
-export function launchSettings(model: ClusterModel, launch: Launch): Setting[] {
+export function launchSettings(model: ResolvedSpec, launch: Launch): Setting[] {
   const { config, namespace, version } = model;
   const { clusterId } = launch;
   const [ports, kerberos, isHa] = [portsOf(model), kerberosKeys(config), model.ha.type !== 'none'];

@@ -2,7 +2,7 @@
 import type { ConfigMap, Deployment } from '../../api/kubernetes.js';
 import { isRecord } from '../../api/text/structured.js';
 import { parseLegacySettings, parseYamlSettings, type Entry } from '../config/settings-file.js';
-import { describeCluster, type ClusterModel } from '../model/resolved-spec.js';
+import { resolveCluster, type ResolvedSpec } from '../model/resolved-spec.js';
 import type { ClusterObjects } from './objects.js';
 
 const NO_DEFAULTS = { config: {} };
@@ -16,13 +16,13 @@ function settingsIn({ data = {} }: ConfigMap): Entry[] {
 }
 
 /** What a cluster's configuration file means. `like` supplies the fields of a spec that the file does not show. */
-export function describeLaunched(configMap: ConfigMap, like: ClusterModel): ClusterModel {
+export function resolveLaunched(configMap: ConfigMap, like: ResolvedSpec): ResolvedSpec {
   const flinkConfiguration = Object.fromEntries(settingsIn(configMap));
   const flinkVersion = (flinkConfiguration['$internal.flink.version'] ?? like.spec.flinkVersion) as never;
-  return describeCluster(like, { ...like.spec, flinkVersion, flinkConfiguration, job: {} }, NO_DEFAULTS);
+  return resolveCluster(like, { ...like.spec, flinkVersion, flinkConfiguration, job: {} }, NO_DEFAULTS);
 }
 
-export const isSessionLaunch = ({ config }: ClusterModel): boolean =>
+export const isSessionLaunch = ({ config }: ResolvedSpec): boolean =>
   config.get('execution.target') === 'kubernetes-session' ||
   config.get('kubernetes.internal.cluster-mode') === 'SESSION';
 

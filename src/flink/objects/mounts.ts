@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import type { ConfigMap, Container, PodSpec, PodTemplate, Secret } from '../../api/kubernetes.js';
 import { LOG_FILES } from '../config/built-in.js';
 import { configFile } from '../config/config-file.js';
-import type { ClusterModel } from '../model/resolved-spec.js';
+import type { ResolvedSpec } from '../model/resolved-spec.js';
 import { configMapName, labelsOf, podTemplateName } from '../names.js';
 import { isWithin } from '../paths.js';
 import { hasJarIn, KEYTAB_FOLDER, KRB5_FILE, type Launch, launchSettings, USER_LIB } from './launch.js';
@@ -19,17 +19,17 @@ export interface Mount {
   object?: ConfigMap | Secret;
 }
 
-export const configFolder = ({ config }: ClusterModel): string =>
+export const configFolder = ({ config }: ResolvedSpec): string =>
   config.get('kubernetes.flink.conf.dir') ?? '/opt/flink/conf';
 
-const metadataOf = ({ namespace, mode }: ClusterModel, { clusterId }: Launch, name: string) => ({
+const metadataOf = ({ namespace, mode }: ResolvedSpec, { clusterId }: Launch, name: string) => ({
   name,
   namespace,
   labels: labelsOf(mode, clusterId),
 });
 
 function filesMount(
-  model: ClusterModel,
+  model: ResolvedSpec,
   launch: Launch,
   volume: string,
   name: string,
@@ -43,7 +43,7 @@ function filesMount(
   };
 }
 
-function hadoopMounts(model: ClusterModel, launch: Launch): Mount[] {
+function hadoopMounts(model: ResolvedSpec, launch: Launch): Mount[] {
   const { config, defaults } = model;
   if (config.flag('kubernetes.decorator.hadoop-conf-mount.enabled') === false) return [];
   const [name, at] = ['hadoop-config-volume', { mountPath: '/opt/hadoop/conf' }];
@@ -55,7 +55,7 @@ function hadoopMounts(model: ClusterModel, launch: Launch): Mount[] {
   return [{ ...filesMount(model, launch, name, `hadoop-config-${launch.clusterId}`, files, at), env }];
 }
 
-function kerberosMount(model: ClusterModel, launch: Launch, key: string): Mount {
+function kerberosMount(model: ResolvedSpec, launch: Launch, key: string): Mount {
   const content = readOperatorFile(model, key);
   if (key !== KEYTAB) {
     const [name, at] = [`kerberos-krb5conf-${launch.clusterId}`, { mountPath: KRB5_FILE, subPath: 'krb5.conf' }];
@@ -71,7 +71,7 @@ function kerberosMount(model: ClusterModel, launch: Launch, key: string): Mount 
 }
 
 /** What both roles mount. A native JobManager gives its TaskManagers the same, by these very names. */
-export function sharedMounts(model: ClusterModel, launch: Launch): Mount[] {
+export function sharedMounts(model: ResolvedSpec, launch: Launch): Mount[] {
   const { name, text } = configFile(launchSettings(model, launch), model.version);
   const files = { ...LOG_FILES, ...model.defaults.logFiles, ...model.spec.logConfiguration, [name]: text };
   return [
@@ -88,7 +88,7 @@ export function sharedMounts(model: ClusterModel, launch: Launch): Mount[] {
 }
 
 /** The template from which a native JobManager makes its TaskManagers. JSON is YAML that no parser retypes. */
-export function podTemplateMount(model: ClusterModel, launch: Launch, { metadata, spec }: PodTemplate): Mount {
+export function podTemplateMount(model: ResolvedSpec, launch: Launch, { metadata, spec }: PodTemplate): Mount {
   const pod = { apiVersion: 'v1', kind: 'Pod', metadata: { ...metadata, name: 'taskmanager' }, spec };
   const data = { 'taskmanager-pod-template.yaml': `${JSON.stringify(pod, null, 2)}\n` };
   const at = { mountPath: '/opt/flink/pod-template' };
@@ -96,7 +96,7 @@ export function podTemplateMount(model: ClusterModel, launch: Launch, { metadata
 }
 
 /** Empty folders for the JobManager, except where one would hide the job's jar or the user's own volume. */
-export function scratchMounts(model: ClusterModel, main: Container): Mount[] {
+export function scratchMounts(model: ResolvedSpec, main: Container): Mount[] {
   const { job } = model.spec;
   const folders = [['user-artifacts-volume', model.config.get('user.artifacts.base-dir') ?? '/opt/flink/artifacts']];
   // A standalone JobManager looks for a main class in the job's jar only if this folder exists.

@@ -1,5 +1,5 @@
 import type { ConfigMap, Deployment, Ingress, PodTemplate, Secret, Service } from '../../api/kubernetes.js';
-import type { ClusterModel } from '../model/resolved-spec.js';
+import type { ResolvedSpec } from '../model/resolved-spec.js';
 import { labelsOf, restServiceName, type Role, selectorOf, taskManagerName } from '../names.js';
 import { buildIngress } from './ingress.js';
 import { hasInternalService, type Launch, portsOf } from './launch.js';
@@ -22,7 +22,7 @@ export interface ClusterObjects {
 
 export const EXPOSED_TYPES = ['ClusterIP', 'NodePort', 'LoadBalancer', 'Headless_ClusterIP'];
 
-function buildDeployment(model: ClusterModel, launch: Launch, role: Role, template: PodTemplate): Deployment {
+function buildDeployment(model: ResolvedSpec, launch: Launch, role: Role, template: PodTemplate): Deployment {
   const isJobManager = role === 'jobManager';
   return {
     apiVersion: 'apps/v1',
@@ -44,7 +44,7 @@ function buildDeployment(model: ClusterModel, launch: Launch, role: Role, templa
 }
 
 function buildService(
-  model: ClusterModel,
+  model: ResolvedSpec,
   clusterId: string,
   name: string,
   settings: string,
@@ -65,7 +65,7 @@ function buildService(
 }
 
 /** `<name>-rest`, exposed as the user asked, in front of the cluster with this id. */
-export function buildFace(model: ClusterModel, clusterId: string): Service {
+export function buildRestService(model: ResolvedSpec, clusterId: string): Service {
   const exposed = spelledAs(EXPOSED_TYPES, model.config.get('kubernetes.rest-service.exposed.type')) ?? 'ClusterIP';
   return buildService(model, clusterId, restServiceName(model.name), 'kubernetes.rest-service', {
     ...(exposed === 'Headless_ClusterIP' ? { type: 'ClusterIP', clusterIP: 'None' } : { type: exposed }),
@@ -73,17 +73,17 @@ export function buildFace(model: ClusterModel, clusterId: string): Service {
   });
 }
 
-function buildServices(model: ClusterModel, { clusterId }: Launch): Service[] {
+function buildServices(model: ResolvedSpec, { clusterId }: Launch): Service[] {
   const ports = portsOf(model);
-  const face = buildFace(model, clusterId);
+  const restService = buildRestService(model, clusterId);
   // A cluster under another id has a Service only for the operator's sake, and that needs no load balancer.
   const rest: Service =
     clusterId === model.name
-      ? face
+      ? restService
       : {
-          ...face,
-          metadata: { ...face.metadata, name: restServiceName(clusterId), annotations: undefined },
-          spec: { ...face.spec, type: 'ClusterIP' },
+          ...restService,
+          metadata: { ...restService.metadata, name: restServiceName(clusterId), annotations: undefined },
+          spec: { ...restService.spec, type: 'ClusterIP' },
         };
   const internal = buildService(model, clusterId, clusterId, 'kubernetes.internal-service', {
     clusterIP: 'None',
@@ -101,7 +101,7 @@ function buildServices(model: ClusterModel, { clusterId }: Launch): Service[] {
  * Every Kubernetes object of a cluster; the same input gives the same objects.
  * Throws `OperatorFileError` if the configuration names a file that is not, or no longer, allowed and readable.
  */
-export function buildCluster(model: ClusterModel, launch: Launch): ClusterObjects {
+export function buildCluster(model: ResolvedSpec, launch: Launch): ClusterObjects {
   const isNative = model.mode === 'native';
   const [jobManagerBase, taskManagerBase] = [basePod(model, 'jobManager'), basePod(model, 'taskManager')];
   const shared = sharedMounts(model, launch);

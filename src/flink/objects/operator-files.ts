@@ -6,7 +6,7 @@ import type { PodTemplate } from '../../api/kubernetes.js';
 import { describeProblem, type Problem } from '../../api/problem.js';
 import type { FlinkConfig } from '../config/config.js';
 import { baselineFor } from '../config/defaults.js';
-import type { ClusterModel } from '../model/resolved-spec.js';
+import type { ResolvedSpec } from '../model/resolved-spec.js';
 import { componentOf, type Role } from '../names.js';
 import { isWithin } from '../paths.js';
 import { specTemplate } from './pod-template.js';
@@ -34,10 +34,10 @@ export function kerberosKeys(config: FlinkConfig): string[] {
   return keys.filter((key) => config.get(key));
 }
 
-const fieldOf = (model: ClusterModel, key: string) => `spec.flinkConfiguration.${model.config.spellingOf(key)}`;
+const fieldOf = (model: ResolvedSpec, key: string) => `spec.flinkConfiguration.${model.config.spellingOf(key)}`;
 
 /** The only way to a file of the operator's: it must be the administrator's own setting, or allowed. */
-export function readOperatorFile(model: ClusterModel, key: string): Buffer {
+export function readOperatorFile(model: ResolvedSpec, key: string): Buffer {
   const { defaults, namespace, version, config, options } = model;
   const [path, field] = [config.get(key) ?? '', fieldOf(model, key)];
   const allowed =
@@ -64,7 +64,7 @@ export function readOperatorFile(model: ClusterModel, key: string): Buffer {
 }
 
 /** The template that a role's pods start from: the spec's, or else a file's. */
-export function templateOf(model: ClusterModel, role: Role): PodTemplate {
+export function templateOf(model: ResolvedSpec, role: Role): PodTemplate {
   const template = specTemplate(model.spec, role, model.options);
   const key = templateFileKey(model.config, role);
   if (template || !key) return template ?? {};

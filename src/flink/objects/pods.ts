@@ -1,6 +1,6 @@
 import type { Container, PodSpec, PodTemplate } from '../../api/kubernetes.js';
 import { MIB } from '../model/memory.js';
-import type { ClusterModel } from '../model/resolved-spec.js';
+import type { ResolvedSpec } from '../model/resolved-spec.js';
 import { requestedBy } from '../model/resources.js';
 import { componentOf, GENERATION_ANNOTATION, MAIN_CONTAINER, type Role, selectorOf } from '../names.js';
 import { commandOf, POD_IP } from './commands.js';
@@ -22,7 +22,7 @@ const withMain = (spec: PodSpec | undefined, main: Container): PodSpec => ({
 });
 
 /** A role's template, plus the two things that Flink's configuration cannot express. */
-export function basePod(model: ClusterModel, role: Role): PodTemplate {
+export function basePod(model: ResolvedSpec, role: Role): PodTemplate {
   const template = templateOf(model, role);
   const main = mainContainerOf(template);
   const { requests, limits } = requestedBy(model.spec[role]).others;
@@ -43,7 +43,7 @@ export function basePod(model: ClusterModel, role: Role): PodTemplate {
 }
 
 /** The labels and annotations of a role's pods and Deployment. A user's label never displaces the selector's. */
-export function roleMetadata({ config, mode }: ClusterModel, launch: Launch, role: Role) {
+export function roleMetadata({ config, mode }: ResolvedSpec, launch: Launch, role: Role) {
   const prefix = `kubernetes.${componentOf(role)}`;
   const generation =
     role === 'jobManager' || mode === 'standalone' ? { [GENERATION_ANNOTATION]: String(launch.generation) } : {};
@@ -53,7 +53,7 @@ export function roleMetadata({ config, mode }: ClusterModel, launch: Launch, rol
   };
 }
 
-function environment({ config, mode }: ClusterModel, role: Role): NonNullable<Container['env']> {
+function environment({ config, mode }: ResolvedSpec, role: Role): NonNullable<Container['env']> {
   const fromField = (name: string, fieldPath: string) => ({
     name,
     valueFrom: { fieldRef: { apiVersion: 'v1', fieldPath } },
@@ -72,7 +72,7 @@ function environment({ config, mode }: ClusterModel, role: Role): NonNullable<Co
   ];
 }
 
-function containerPorts(model: ClusterModel, role: Role, own: Container['ports'] = []): Container['ports'] {
+function containerPorts(model: ResolvedSpec, role: Role, own: Container['ports'] = []): Container['ports'] {
   const { rest, rpc, blob, taskManagerRpc } = portsOf(model);
   const named =
     role === 'jobManager' ? { rest, 'jobmanager-rpc': rpc, blobserver: blob } : { 'taskmanager-rpc': taskManagerRpc };
@@ -81,7 +81,7 @@ function containerPorts(model: ClusterModel, role: Role, own: Container['ports']
 }
 
 /** Keeps the JobManager out of its Service, and its Deployment unavailable, until the REST API is up. */
-function startupProbe(model: ClusterModel, hostNetwork: boolean): Container['startupProbe'] {
+function startupProbe(model: ResolvedSpec, hostNetwork: boolean): Container['startupProbe'] {
   // On the host's network, a native JobManager binds a port of its own choosing.
   if (!model.options['jm-deployment.startup.probe.enabled'] || (hostNetwork && model.mode === 'native'))
     return undefined;
@@ -91,7 +91,7 @@ function startupProbe(model: ClusterModel, hostNetwork: boolean): Container['sta
   return { ...handler, periodSeconds: 1, failureThreshold: 2 ** 31 - 1 };
 }
 
-function tolerations({ config }: ClusterModel, role: Role): NonNullable<PodSpec['tolerations']> {
+function tolerations({ config }: ResolvedSpec, role: Role): NonNullable<PodSpec['tolerations']> {
   return config.mapList(`kubernetes.${componentOf(role)}.tolerations`).map((entry) => {
     const fields = new Map(Object.entries(entry).map(([name, value]) => [name.toLowerCase(), value]));
     const [key, operator, value, effect, seconds] = ['key', 'operator', 'value', 'effect', 'tolerationseconds'].map(
@@ -105,7 +105,7 @@ const orNothing = <Value extends object>(value: Value) => (Object.keys(value).le
 
 /** A role's whole pod. For native TaskManagers this is what Flink will make of `base`, short of its JVM arguments. */
 export function buildPod(
-  model: ClusterModel,
+  model: ResolvedSpec,
   launch: Launch,
   role: Role,
   base: PodTemplate,

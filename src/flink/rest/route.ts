@@ -4,7 +4,7 @@ import { Readable } from 'node:stream';
 import type { KubeClient } from '../../kube/client.js';
 import { pathOf, services } from '../../kube/kinds.js';
 import { readBody, sendHttp, type Transport } from '../../kube/transport.js';
-import type { ClusterModel } from '../model/resolved-spec.js';
+import type { ResolvedSpec } from '../model/resolved-spec.js';
 import { restServiceName } from '../names.js';
 import { AddressBook } from './address-book.js';
 import { RestTls } from './tls.js';
@@ -13,7 +13,7 @@ import { type KeyStoreFiles, needsClientCertificate } from './tls-stores.js';
 /** A way of reaching the REST API of any cluster. */
 export interface RestRoute {
   /** `deploymentUid` names the owner of the cluster's Service, if that is known to exist. */
-  to(model: ClusterModel, clusterId: string, deploymentUid?: string): Pick<Transport, 'send'>;
+  to(model: ResolvedSpec, clusterId: string, deploymentUid?: string): Pick<Transport, 'send'>;
   close(): void;
 }
 

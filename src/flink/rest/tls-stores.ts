@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { posix } from 'node:path';
 import type { KubeClient } from '../../kube/client.js';
 import { secrets } from '../../kube/kinds.js';
-import type { ClusterModel } from '../model/resolved-spec.js';
+import type { ResolvedSpec } from '../model/resolved-spec.js';
 import { templateOf } from '../objects/operator-files.js';
 import { mainContainerOf } from '../objects/pod-template.js';
 import { isWithin } from '../paths.js';
@@ -44,10 +44,10 @@ export function ownStore(files: KeyStoreFiles, holds: Holds): StoreSource | unde
 }
 
 /** A setting for REST, or else the general one. */
-export const tlsSetting = ({ config }: ClusterModel, name: string): string | undefined =>
+export const tlsSetting = ({ config }: ResolvedSpec, name: string): string | undefined =>
   config.get(`security.ssl.rest.${name}`) ?? config.get(`security.ssl.${name}`);
 
-export const needsClientCertificate = ({ rest, config }: ClusterModel): boolean =>
+export const needsClientCertificate = ({ rest, config }: ResolvedSpec): boolean =>
   rest.tls && config.flag('security.ssl.rest.authentication-enabled') === true;
 
 interface SecretSource {
@@ -56,7 +56,7 @@ interface SecretSource {
 }
 
 /** The Secrets, each with a key, that may put a file at `path` in the JobManager. */
-function secretsAt(model: ClusterModel, path: string): { name: string; key: string }[] {
+function secretsAt(model: ResolvedSpec, path: string): { name: string; key: string }[] {
   const template = templateOf(model, 'jobManager');
   const sourcesOf = (volumeName: string): SecretSource[] => {
     const { secret, projected } = template.spec?.volumes?.find(({ name }) => name === volumeName) ?? {};
@@ -81,7 +81,7 @@ function secretsAt(model: ClusterModel, path: string): { name: string; key: stri
 }
 
 /** The store that the JobManager itself is configured with. */
-export function podStore(model: ClusterModel, holds: Holds): StoreSource | undefined {
+export function podStore(model: ResolvedSpec, holds: Holds): StoreSource | undefined {
   const path = tlsSetting(model, `${holds}store`);
   if (!path) return undefined;
   const [password, keyPassword] = [tlsSetting(model, `${holds}store-password`), tlsSetting(model, 'key-password')];

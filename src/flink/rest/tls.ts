@@ -2,7 +2,7 @@ import { createHash, X509Certificate } from 'node:crypto';
 import type { ConnectionOptions } from 'node:tls';
 import type { KubeClient } from '../../kube/client.js';
 import type { Clock } from '../../kube/clock.js';
-import type { ClusterModel } from '../model/resolved-spec.js';
+import type { ResolvedSpec } from '../model/resolved-spec.js';
 import { readStore, type Store } from './tls-formats.js';
 import { type KeyStoreFiles, needsClientCertificate, ownStore, podStore, type StoreSource } from './tls-stores.js';
 
@@ -57,12 +57,12 @@ export class RestTls {
     this.#parsed = new Recent(kube.clock, KEEP_PARSED_MS);
   }
 
-  async optionsFor(model: ClusterModel, signal: AbortSignal): Promise<ConnectionOptions> {
+  async optionsFor(model: ResolvedSpec, signal: AbortSignal): Promise<ConnectionOptions> {
     const key = digest(JSON.stringify([model.namespace, model.spec, model.config.under('security.ssl')]));
     return this.#options.get(key) ?? this.#options.set(key, await this.#choose(model, this.kube.withSignal(signal)));
   }
 
-  async #choose(model: ClusterModel, kube: KubeClient): Promise<ConnectionOptions> {
+  async #choose(model: ResolvedSpec, kube: KubeClient): Promise<ConnectionOptions> {
     const read = (source?: StoreSource) => source && this.#read(source, kube);
     const [ownTrust, podTrust] = [await read(ownStore(this.own, 'trust')), await read(podStore(model, 'trust'))];
     // A JobManager that asks for no client certificate needs no trust store. Its own certificate then identifies it.

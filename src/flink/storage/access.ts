@@ -3,12 +3,12 @@ import { posix } from 'node:path';
 import { OPTION_PREFIX } from '../../api/options.js';
 import type { FlinkConfig } from '../config/config.js';
 import { type Baseline, baselineFor } from '../config/defaults.js';
-import type { ClusterModel } from '../model/resolved-spec.js';
+import type { ResolvedSpec } from '../model/resolved-spec.js';
 import { isWithin, schemeOf } from '../paths.js';
 import { type FilePlace, type Place, type S3Connection, StorageError } from './storage.js';
 
 /** A resource's settings, with what is needed to tell them from the administrator's. */
-export type Tenant = Pick<ClusterModel, 'config' | 'options' | 'namespace' | 'defaults' | 'version'>;
+export type Tenant = Pick<ResolvedSpec, 'config' | 'options' | 'namespace' | 'defaults' | 'version'>;
 
 export const administratorOf = ({ defaults, namespace, version }: Tenant): Baseline =>
   baselineFor(defaults, namespace, version);

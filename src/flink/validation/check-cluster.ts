@@ -3,7 +3,7 @@ import type { Problem } from '../../api/problem.js';
 import { LOG_FILES } from '../config/built-in.js';
 import { HA_STORAGE_DIR, SAVEPOINT_PATH } from '../config/keys.js';
 import { checkZooKeeper } from '../ha/zookeeper-access.js';
-import { describeCluster, type ClusterModel } from '../model/resolved-spec.js';
+import { resolveCluster, type ResolvedSpec } from '../model/resolved-spec.js';
 import { MAIN_CONTAINER, ROLES } from '../names.js';
 import { ingressRoute } from '../objects/ingress.js';
 import { configFolder } from '../objects/mounts.js';
@@ -23,7 +23,7 @@ export const RECREATE =
 
 const TURN_ON_HA = `Set high-availability.type and ${HA_STORAGE_DIR}`;
 
-export function* checkCluster(model: ClusterModel): Iterable<Problem> {
+export function* checkCluster(model: ResolvedSpec): Iterable<Problem> {
   const { spec, config, options, ha } = model;
   if (!RESOURCE_NAME.test(model.name)) {
     const message =
@@ -88,7 +88,7 @@ export function* checkCluster(model: ClusterModel): Iterable<Problem> {
   }
 }
 
-export function* checkChange(model: ClusterModel, previous: DeploymentSpec | undefined): Iterable<Problem> {
+export function* checkChange(model: ResolvedSpec, previous: DeploymentSpec | undefined): Iterable<Problem> {
   const { spec, config } = model;
   const { job } = spec;
   if (!previous) {
@@ -113,7 +113,7 @@ export function* checkChange(model: ClusterModel, previous: DeploymentSpec | und
   const onlyInHa =
     previous.job.state === 'suspended' &&
     previous.job.upgradeMode === 'last-state' &&
-    describeCluster(model, previous, model.defaults).ha.type !== 'none';
+    resolveCluster(model, previous, model.defaults).ha.type !== 'none';
   if (onlyInHa && !redeploys && job.upgradeMode !== 'stateless') {
     yield {
       field: 'spec.flinkVersion',
@@ -124,7 +124,7 @@ export function* checkChange(model: ClusterModel, previous: DeploymentSpec | und
 }
 
 /** The merged templates, and the operator's files that go into the pods. */
-export function* checkPods(model: ClusterModel): Iterable<Problem> {
+export function* checkPods(model: ResolvedSpec): Iterable<Problem> {
   const problems = new Map<string, Problem>();
   const add = (problem: Problem) => problems.set(problem.field + problem.message, problem);
   const attempt = <Result>(read: () => Result) => {

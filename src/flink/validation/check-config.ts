@@ -7,7 +7,7 @@ import { parseMapList } from '../../api/text/structured.js';
 import { type FlinkConfig, flatten } from '../config/config.js';
 import { fitsLegacyFile, isJvmOptions, normalise, readsYaml } from '../config/config-file.js';
 import { isMemoryKey, JOB_ID, MAP_KEYS, MAP_LIST_KEYS, SLOTS, VERTEX_OVERRIDES } from '../config/keys.js';
-import { type ClusterModel, specSettings } from '../model/resolved-spec.js';
+import { type ResolvedSpec, specSettings } from '../model/resolved-spec.js';
 import { EXPOSED_TYPES } from '../objects/objects.js';
 import { PULL_POLICIES } from '../objects/pods.js';
 
@@ -68,7 +68,7 @@ export function* checkConfiguration({
   options,
   version,
   vertexOverrides,
-}: ClusterModel): Iterable<Problem> {
+}: ResolvedSpec): Iterable<Problem> {
   for (const problem of overlayOptions(options, flatten(spec.flinkConfiguration), 'resource').problems) {
     yield { ...problem, field: `spec.flinkConfiguration.${problem.field}` };
   }

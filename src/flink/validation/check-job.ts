@@ -3,7 +3,7 @@ import type { Problem } from '../../api/problem.js';
 import { parseDuration } from '../../api/text/quantity.js';
 import { fitsLegacyFile, readsYaml } from '../config/config-file.js';
 import { CHECKPOINT_DIR, SAVEPOINT_DIR } from '../config/keys.js';
-import type { ClusterModel, JobModel } from '../model/resolved-spec.js';
+import type { ResolvedSpec, ResolvedJob } from '../model/resolved-spec.js';
 import { schemeOf } from '../paths.js';
 import { atLeast } from '../version.js';
 import { configField } from './check-config.js';
@@ -13,7 +13,10 @@ const MAX_ARGUMENT_BYTES = 128 * 1024 - 1;
 const MAX_PARALLELISM = 32768;
 
 /** The rules for a job on either kind of cluster. */
-export function* checkJob({ config, options, checkpointDir, savepointDir }: JobModel, job: JobSpec): Iterable<Problem> {
+export function* checkJob(
+  { config, options, checkpointDir, savepointDir }: ResolvedJob,
+  job: JobSpec,
+): Iterable<Problem> {
   if (job.upgradeMode && job.upgradeMode !== 'stateless' && !checkpointDir) {
     yield { field: configField(config, CHECKPOINT_DIR), message: `is required with upgradeMode ${job.upgradeMode}` };
   }
@@ -33,7 +36,7 @@ export const isPythonJob = ({ entryClass = '', args = [] }: JobSpec): boolean =>
   entryClass.startsWith('org.apache.flink.client.python.') ||
   args.some((arg) => /^(-py|-pym|--python|--pyModule)$/.test(arg));
 
-function* checkJar({ mode, version, config }: ClusterModel, job: JobSpec): Iterable<Problem> {
+function* checkJar({ mode, version, config }: ResolvedSpec, job: JobSpec): Iterable<Problem> {
   const { jarURI } = job;
   const field = 'spec.job.jarURI';
   const fix = 'Put the jar in the image or on a volume, and name it as local:///path';
@@ -53,7 +56,7 @@ function* checkJar({ mode, version, config }: ClusterModel, job: JobSpec): Itera
 }
 
 /** Whether an application cluster can start the job just as it is written. */
-export function* checkLaunch(model: ClusterModel, job: JobSpec): Iterable<Problem> {
+export function* checkLaunch(model: ResolvedSpec, job: JobSpec): Iterable<Problem> {
   const { spec, mode, version } = model;
   if (spec.taskManager?.replicas === undefined && (job.parallelism ?? 0) < 1) {
     yield { field: 'spec.job.parallelism', message: 'must be at least 1 unless spec.taskManager.replicas is set' };

@@ -2,7 +2,7 @@ import type { RoleSpec } from '../../api/flink-deployment.js';
 import type { Problem } from '../../api/problem.js';
 import { parseMemory, parseQuantity } from '../../api/text/quantity.js';
 import { memoryFault, processSize, processSizeKey } from '../model/memory.js';
-import type { ClusterModel } from '../model/resolved-spec.js';
+import type { ResolvedSpec } from '../model/resolved-spec.js';
 import { requestedBy, usesResources } from '../model/resources.js';
 import { type Role, ROLES } from '../names.js';
 import { configField } from './check-config.js';
@@ -34,7 +34,7 @@ function* checkQuantities(role: Role, spec: RoleSpec = {}): Iterable<Problem> {
   }
 }
 
-export function* checkResources({ spec, config }: ClusterModel): Iterable<Problem> {
+export function* checkResources({ spec, config }: ResolvedSpec): Iterable<Problem> {
   for (const role of ROLES) {
     const problems = [...checkQuantities(role, spec[role])];
     yield* problems;

@@ -1,7 +1,7 @@
 import { type DeploymentSpec, parseDeploymentSpec } from '../../api/flink-deployment.js';
 import type { Problem } from '../../api/problem.js';
 import { withImpliedHa } from '../model/implied-ha.js';
-import { type ClusterModel, type Defaults, describeCluster } from '../model/resolved-spec.js';
+import { type ResolvedSpec, type Defaults, resolveCluster } from '../model/resolved-spec.js';
 import { checkChange, checkCluster, checkPods } from './check-cluster.js';
 import { checkConfiguration } from './check-config.js';
 import { checkJob, checkLaunch } from './check-job.js';
@@ -12,7 +12,7 @@ export type { Warning };
 
 export interface Validation {
   /** Only when there are no problems. */
-  model?: ClusterModel;
+  model?: ResolvedSpec;
   problems: Problem[];
   warnings: Warning[];
 }
@@ -29,7 +29,7 @@ export function validateDeployment(
   const parsed = parseDeploymentSpec(rawSpec);
   const [spec, malformed] = 'spec' in parsed ? [parsed.spec, []] : [parsed.remainder, parsed.problems];
   if (!spec) return { problems: malformed, warnings: [] };
-  const model = describeCluster(ref, spec, defaults);
+  const model = resolveCluster(ref, spec, defaults);
   const found = [
     ...checkCluster(model),
     ...checkChange(model, previous),

@@ -6,7 +6,7 @@ import { flatten, FlinkConfig } from '../config/config.js';
 import { CHECKPOINT_DIR, currentName, HA_STORAGE_DIR, SAVEPOINT_DIR, SAVEPOINT_PATH } from '../config/keys.js';
 import { meaningOf } from '../config/meaning.js';
 import { outlivesPods } from '../model/durability.js';
-import { type ClusterModel, specSettings } from '../model/resolved-spec.js';
+import { type ResolvedSpec, specSettings } from '../model/resolved-spec.js';
 import { usesResources } from '../model/resources.js';
 import { ROLES } from '../names.js';
 import { mainContainerOf, specTemplate } from '../objects/pod-template.js';
@@ -22,7 +22,7 @@ const disagreement = (field: string, winner: string): Warning => ({
   fix: 'Remove one of the two',
 });
 
-function* aboutState(model: ClusterModel, job: JobSpec): Iterable<Warning> {
+function* aboutState(model: ResolvedSpec, job: JobSpec): Iterable<Warning> {
   const { config, upgradeMode, ha, options } = model;
   if (options['job.savepoint-on-deletion'] && !model.savepointDir) {
     yield {
@@ -60,7 +60,7 @@ function* aboutState(model: ClusterModel, job: JobSpec): Iterable<Warning> {
   }
 }
 
-function* aboutJob(model: ClusterModel, job: JobSpec): Iterable<Warning> {
+function* aboutJob(model: ResolvedSpec, job: JobSpec): Iterable<Warning> {
   const { spec, config, mode } = model;
   const reason = 'IgnoredSetting';
   if (spec.taskManager?.replicas && job.parallelism && job.parallelism !== model.parallelism) {
@@ -88,7 +88,7 @@ function* aboutJob(model: ClusterModel, job: JobSpec): Iterable<Warning> {
   }
 }
 
-function* aboutConfiguration({ spec, options }: ClusterModel): Iterable<Warning> {
+function* aboutConfiguration({ spec, options }: ResolvedSpec): Iterable<Warning> {
   const own = flatten(spec.flinkConfiguration);
   const fieldOf = (key: string) => `spec.flinkConfiguration.${key}`;
   const isAutoscaler = (key: string) => /^(kubernetes\.operator\.)?job\.autoscaler\./.test(key);
@@ -111,7 +111,7 @@ function* aboutConfiguration({ spec, options }: ClusterModel): Iterable<Warning>
   }
 }
 
-function* aboutPods({ spec, options, config, mode }: ClusterModel): Iterable<Warning> {
+function* aboutPods({ spec, options, config, mode }: ResolvedSpec): Iterable<Warning> {
   for (const role of ROLES) {
     if (usesResources(spec[role]) && Object.keys(spec[role]?.resource ?? {}).length > 0) {
       yield disagreement(`spec.${role}.resource`, `spec.${role}.resources`);
@@ -137,7 +137,7 @@ function* aboutPods({ spec, options, config, mode }: ClusterModel): Iterable<War
   }
 }
 
-export function* warningsAbout(model: ClusterModel): Iterable<Warning> {
+export function* warningsAbout(model: ResolvedSpec): Iterable<Warning> {
   const { job } = model.spec;
   if (job) yield* [...aboutState(model, job), ...aboutJob(model, job)];
   yield* aboutConfiguration(model);

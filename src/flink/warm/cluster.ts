@@ -4,7 +4,7 @@ import { posix } from 'node:path';
 import type { Container, PodSpec } from '../../api/kubernetes.js';
 import { flatten } from '../config/config.js';
 import { withImpliedHa } from '../model/implied-ha.js';
-import { describeCluster, type ClusterModel } from '../model/resolved-spec.js';
+import { resolveCluster, type ResolvedSpec } from '../model/resolved-spec.js';
 import { MAIN_CONTAINER } from '../names.js';
 import { literal } from '../objects/commands.js';
 import { USER_LIB } from '../objects/launch.js';
@@ -40,7 +40,7 @@ export function warmClusterIds(name: string): [string, string] {
 }
 
 /** Why a spec's job cannot run on such a cluster, if it cannot. */
-export function warmObstacle(model: ClusterModel): string | undefined {
+export function warmObstacle(model: ResolvedSpec): string | undefined {
   const { spec, mode, version, config } = model;
   const least = mode === 'native' ? 19 : 17;
   const obstacles: [holds: unknown, why: string][] = [
@@ -58,11 +58,11 @@ export function warmObstacle(model: ClusterModel): string | undefined {
   return obstacles.find(([holds]) => holds)?.[1];
 }
 
-export const slotsNeeded = ({ parallelism, vertexOverrides }: ClusterModel): number =>
+export const slotsNeeded = ({ parallelism, vertexOverrides }: ResolvedSpec): number =>
   Math.max(parallelism, ...Object.values(vertexOverrides));
 
 /** The job's spec without its job. */
-export function warmHostOf(model: ClusterModel): ClusterModel {
+export function warmClusterSpecOf(model: ResolvedSpec): ResolvedSpec {
   const { job, ...spec } = model.spec;
   const flinkConfiguration = {
     ...Object.fromEntries(BATCHING_DELAYS.map((key) => [key, model.config.get(key) ?? '2 ms'])),
@@ -74,12 +74,12 @@ export function warmHostOf(model: ClusterModel): ClusterModel {
     ...(model.mode === 'native' && { 'slotmanager.number-of-slots.min': String(slotsNeeded(model)) }),
   };
   const taskManager = { ...spec.taskManager, replicas: model.taskManagers };
-  const host = describeCluster(model, { ...spec, flinkConfiguration, taskManager }, model.defaults);
+  const host = resolveCluster(model, { ...spec, flinkConfiguration, taskManager }, model.defaults);
   return model.impliedHa ? withImpliedHa(host) : host;
 }
 
-export function buildWarmCluster(model: ClusterModel, launch: Launch): ClusterObjects {
-  const objects = buildCluster(warmHostOf(model), launch);
+export function buildWarmCluster(model: ResolvedSpec, launch: Launch): ClusterObjects {
+  const objects = buildCluster(warmClusterSpecOf(model), launch);
   const pod = objects.jobManager.spec?.template.spec as PodSpec;
   const main = pod.containers.find(({ name }) => name === MAIN_CONTAINER) as Container;
   // A mount's `subPathExpr` needs the environment.

@@ -1,7 +1,7 @@
 import { sleep, withDeadline, type Clock } from '../../kube/clock.js';
 import { CHECKPOINT_DIR, SAVEPOINT_DIR } from '../config/keys.js';
 import { uploadJar } from '../jars/jar.js';
-import type { ClusterModel } from '../model/resolved-spec.js';
+import type { ResolvedSpec } from '../model/resolved-spec.js';
 import type { FlinkRest } from '../rest/rest.js';
 import { slotsNeeded } from './cluster.js';
 import { REHEARSAL_JAR } from './rehearsal-jar.js';
@@ -28,7 +28,7 @@ export interface RehearsalContext {
  * Runs a throw-away job, and stops and restores it a few times, so that the JVMs have loaded and compiled that code
  * before the real job is down. It leaves the last run for the caller to cancel.
  */
-export function rehearse(model: ClusterModel, { clock, signal, restWith, newId }: RehearsalContext): Promise<void> {
+export function rehearse(model: ResolvedSpec, { clock, signal, restWith, newId }: RehearsalContext): Promise<void> {
   return withDeadline({ clock, signal, ms: LIMIT_MS, what: 'the rehearsal' }, async (signal) => {
     const rest = restWith(signal);
     const poll = async <T>(read: () => Promise<T | undefined>): Promise<T> => {

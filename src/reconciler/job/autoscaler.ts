@@ -6,8 +6,8 @@ import type { OperatorRecord } from '../../api/record.js';
 import { flatten } from '../../flink/config/config.js';
 import { VERTEX_OVERRIDES } from '../../flink/config/keys.js';
 import { diffSpecs, specDigest } from '../../flink/model/diff.js';
-import type { ClusterModel } from '../../flink/model/resolved-spec.js';
-import type { Describe, Ledger } from './state/stored-state.js';
+import type { ResolvedSpec } from '../../flink/model/resolved-spec.js';
+import type { Resolve, StoredState } from './state/stored-state.js';
 
 type Autoscaled = NonNullable<OperatorRecord['autoscaled']>;
 
@@ -55,18 +55,23 @@ function isSwitchedOff(spec: DeploymentSpec): boolean {
   return SWITCHES.map((key) => own.get(key)?.trim().toLowerCase()).find(Boolean) === 'false';
 }
 
-function mayBeAutoscaled(spec: DeploymentSpec, { defaults }: ClusterModel): boolean {
+function mayBeAutoscaled(spec: DeploymentSpec, { defaults }: ResolvedSpec): boolean {
   if (isSwitchedOff(spec)) return false;
   const isOnByDefault = SWITCHES.some((key) => defaults.config[key]?.trim().toLowerCase() === 'true');
   return isOnByDefault || [...flatten(spec.flinkConfiguration).keys()].some((key) => key.includes('job.autoscaler.'));
 }
 
 /** Whether two specs differ in nothing that needs a restart, apart from what the Apache operator changes. */
-const isOnlyTuned = (stored: DeploymentSpec, wanted: DeploymentSpec): boolean =>
-  diffSpecs(stored, wanted).changes.every(({ field, kind }) => kind === 'ignore' || TUNED.test(field));
+const isOnlyTuned = (stored: DeploymentSpec, desired: DeploymentSpec): boolean =>
+  diffSpecs(stored, desired).changes.every(({ field, kind }) => kind === 'ignore' || TUNED.test(field));
 
 /** Takes a generation as recorded if the Apache operator has applied it, whatever its autoscaler made of it. */
-function adoptGeneration({ status, record }: Ledger, stored: DeploymentSpec, spec: DeploymentSpec, generation: number) {
+function adoptGeneration(
+  { status, record }: StoredState,
+  stored: DeploymentSpec,
+  spec: DeploymentSpec,
+  generation: number,
+) {
   const { state } = status.reconciliationStatus;
   const wasApplied = status.observedGeneration === generation && (state === 'DEPLOYED' || state === 'ROLLED_BACK');
   const sameState = (stored.job?.state ?? 'running') === (spec.job?.state ?? 'running');
@@ -75,13 +80,13 @@ function adoptGeneration({ status, record }: Ledger, stored: DeploymentSpec, spe
 }
 
 /** What in the stored spec is the autoscaler's. With `isSameGeneration`, that is whatever the user's spec lacks. */
-function findSizing(stored: DeploymentSpec, wanted: ClusterModel, isSameGeneration: boolean): Autoscaled | undefined {
-  const { spec } = wanted;
+function findSizing(stored: DeploymentSpec, desired: ResolvedSpec, isSameGeneration: boolean): Autoscaled | undefined {
+  const { spec } = desired;
   let hasOverrides = differ(overridesOf(stored), overridesOf(spec));
   let hasMemory = differ(memoryOf(stored), memoryOf(spec));
   if (!isSameGeneration) {
     // The spec was edited before this operator first saw it, so a difference may also be that edit.
-    if (!mayBeAutoscaled(stored, wanted)) return undefined;
+    if (!mayBeAutoscaled(stored, desired)) return undefined;
     hasOverrides &&= !differ(overridesOf(spec), {});
     // Tuning always adds settings of its own.
     const own = flatten(spec.flinkConfiguration);
@@ -104,27 +109,27 @@ function findSizing(stored: DeploymentSpec, wanted: ClusterModel, isSameGenerati
  * over, and tuned memory until they change what the cluster starts with.
  */
 export function keepAutoscaling(
-  wanted: ClusterModel,
-  ledger: Ledger,
+  desired: ResolvedSpec,
+  ledger: StoredState,
   generation: number,
-  describe: Describe,
-): ClusterModel {
+  resolve: Resolve,
+): ResolvedSpec {
   const { record } = ledger;
   const stored = ledger.stored?.spec;
-  let { spec } = wanted;
+  let { spec } = desired;
   if (stored) {
     adoptGeneration(ledger, stored, spec, generation);
-    record.autoscaled ??= findSizing(stored, wanted, record.generation === generation);
+    record.autoscaled ??= findSizing(stored, desired, record.generation === generation);
   }
   // Finding nothing is recorded too, or overrides that the user adds and removes later would pass for the autoscaler's.
-  if (!record.autoscaled && mayBeAutoscaled(spec, wanted)) record.autoscaled = {};
+  if (!record.autoscaled && mayBeAutoscaled(spec, desired)) record.autoscaled = {};
   const { autoscaled } = record;
-  if (!stored || !autoscaled) return wanted;
+  if (!stored || !autoscaled) return desired;
 
   const resetNonce = spec.job?.autoscalerResetNonce;
   if (isSwitchedOff(spec) || (resetNonce !== undefined && String(resetNonce) !== String(autoscaled.resetNonce))) {
     record.autoscaled = {};
-    return wanted;
+    return desired;
   }
   if (autoscaled.overridesDigest && autoscaled.overridesDigest !== specDigest(overridesOf(spec)))
     autoscaled.overridesDigest = undefined;
@@ -133,5 +138,5 @@ export function keepAutoscaling(
   const isTuned = !!autoscaled.tunedDigest && autoscaled.tunedDigest === unscaledDigest(stored);
   if (isTuned && autoscaled.specDigest === unscaledDigest(spec)) spec = withPart(spec, MEMORY, memoryOf(stored));
   if (autoscaled.overridesDigest) spec = withPart(spec, VERTEX_OVERRIDES, overridesOf(stored));
-  return spec === wanted.spec ? wanted : describe(spec);
+  return spec === desired.spec ? desired : resolve(spec);
 }

@@ -6,21 +6,21 @@ import {
 } from '../../api/flink-deployment.js';
 import type { Parsed } from '../../api/parse.js';
 import { flinkDeployments } from '../../flink/kinds.js';
-import { describeCluster, type ClusterModel, type Defaults } from '../../flink/model/resolved-spec.js';
+import { resolveCluster, type ResolvedSpec, type Defaults } from '../../flink/model/resolved-spec.js';
 import { validateDeployment, type Validation } from '../../flink/validation/validate.js';
 import type { Kind } from '../../kube/kinds.js';
-import type { Host } from './session/session-cluster.js';
+import type { SessionCluster } from './session/session-cluster.js';
 
 /** A FlinkSessionJob's spec and status have the shape of a FlinkDeployment's, with fewer fields. */
 export type JobResource = FlinkDeployment;
 
 /** All that a pass needs to know of a resource's kind. */
-export interface Subject {
+export interface JobKind {
   kind: Kind<JobResource>;
   /** The session cluster that the job runs on. Absent for a resource that has its own cluster. */
-  host?: Host;
+  sessionCluster?: SessionCluster;
   parse: (spec: unknown) => Parsed<DeploymentSpec>;
-  describe: (spec: DeploymentSpec) => ClusterModel;
+  resolve: (spec: DeploymentSpec) => ResolvedSpec;
   validate: (spec: unknown, previous?: DeploymentSpec) => Validation;
   /** Turn the status as stored into the form that a pass works on, and back. */
   unpack: (status: DeploymentStatus) => DeploymentStatus;
@@ -29,12 +29,12 @@ export interface Subject {
 
 export const refOf = ({ metadata: { namespace = '', name } }: JobResource) => ({ namespace, name });
 
-export function deploymentSubject(resource: FlinkDeployment, defaults: Defaults): Subject {
+export function deploymentKind(resource: FlinkDeployment, defaults: Defaults): JobKind {
   const ref = refOf(resource);
   return {
     kind: flinkDeployments,
     parse: parseDeploymentSpec,
-    describe: (spec) => describeCluster(ref, spec, defaults),
+    resolve: (spec) => resolveCluster(ref, spec, defaults),
     validate: (spec, previous) => validateDeployment(ref, spec, defaults, previous),
     unpack: (status) => status,
     pack: (status) => status,

@@ -16,9 +16,9 @@ import { recordLastSavepoints } from '../snapshot/automatic/snapshot-task.js';
 import { errorType, stalled, working, type Verdict } from '../verdict.js';
 import { act, needsLiveView } from './act/act.js';
 import { SubmissionError } from './act/submit-job.js';
-import type { JobResource, Subject } from './job-kind.js';
+import type { JobResource, JobKind } from './job-kind.js';
 import { dropJar, type Memory } from './memory.js';
-import { look, observe, situationOf } from './observe/observe.js';
+import { fetchFact, observe, situationOf } from './observe/observe.js';
 import { Pass } from './pass.js';
 import { plan } from './plan/plan.js';
 import { needsAction } from './plan/target.js';
@@ -26,7 +26,7 @@ import { keepFailoverHint, warnOfForeignJobId } from './restore/failover.js';
 import { markNeverStarted } from './restore/restore-record.js';
 import { UnreadableStatusError } from './state/reconciled-spec.js';
 import { withVerdict } from './status/status.js';
-import { doChores } from './steady-tasks.js';
+import { runSteadyTasks } from './steady-tasks.js';
 
 /** Far more than the longest upgrade takes. */
 const MAX_STEPS = 60;
@@ -38,7 +38,7 @@ export class JobReconciler implements Reconciler<JobResource> {
   constructor(
     readonly kind: Kind<JobResource>,
     private readonly environment: Environment,
-    private readonly subjectOf: (resource: JobResource, kube: KubeClient) => Subject | Promise<Subject>,
+    private readonly jobKindOf: (resource: JobResource, kube: KubeClient) => JobKind | Promise<JobKind>,
   ) {}
 
   async reconcile(resource: JobResource, signals: PassSignals = {}): Promise<{ requeueAfterMs?: number }> {
@@ -48,26 +48,26 @@ export class JobReconciler implements Reconciler<JobResource> {
     pass.memory.beside = undefined;
     if (!deletionTimestamp) {
       const isNew = pass.ledger.record.fresh && !finalizers?.includes(finalizerOf(this.kind));
-      if (pass.wanted && isNew && pass.ledger.record.unverified !== 'lost') await markNeverStarted(pass);
-      if (pass.wanted) await pass.setFinalizer(true);
+      if (pass.desired && isNew && pass.ledger.record.unverified !== 'lost') await markNeverStarted(pass);
+      if (pass.desired) await pass.setFinalizer(true);
       announce(pass);
       warnOfForeignJobId(pass);
       if (pass.ledger.record.fresh || pass.ledger.record.inherited) await keepFailoverHint(pass);
     }
 
     const { hasRun, phase } = pass.history;
-    let seen = await observe(pass, { live: !hasRun && phase !== 'DEPLOYED' && !pass.subject.host });
+    let seen = await observe(pass, { live: !hasRun && phase !== 'DEPLOYED' && !pass.jobKind.sessionCluster });
     for (let steps = 0; steps < MAX_STEPS; steps++) {
       const situation = situationOf(pass, seen);
       const step = plan(situation);
-      if (step.action === 'look') {
-        await look(pass, seen, step);
-      } else if (step.action === 'rest') {
+      if (step.action === 'fetch') {
+        await fetchFact(pass, seen, step);
+      } else if (step.action === 'wait') {
         pass.memory.failure = undefined;
         await pass.save(step.verdict);
-        return { requeueAfterMs: await doChores(pass, step) };
+        return { requeueAfterMs: await runSteadyTasks(pass, step) };
       } else {
-        if (step.action === 'finish' && seen.live) await recordLastSavepoints(pass);
+        if (step.action === 'finalize' && seen.live) await recordLastSavepoints(pass);
         const next = seen.live || !needsLiveView(situation, step) ? await act(pass, situation, step) : 'observe';
         if (typeof next === 'object') return next;
         if (next === 'observe') seen = await observe(pass, { live: true });
@@ -125,7 +125,7 @@ export class JobReconciler implements Reconciler<JobResource> {
       this.#memories.set(uid, memory);
     }
     const kube = signals.signal ? environment.kube.withSignal(signals.signal) : environment.kube;
-    const context = { environment, kube, memory, signals, subject: await this.subjectOf(resource, kube) };
+    const context = { environment, kube, memory, signals, jobKind: await this.jobKindOf(resource, kube) };
     try {
       return new Pass(context, resource);
     } catch (error) {
@@ -138,14 +138,14 @@ export class JobReconciler implements Reconciler<JobResource> {
 
 /** Reports a new generation once: what is risky about it, and which fields changed. Values may be secret. */
 function announce(pass: Pass): void {
-  const { memory, wanted, validation } = pass;
+  const { memory, desired, validation } = pass;
   const { record, reconciled } = pass.history;
-  if (memory.announced || !wanted || record.generation === pass.generation) return;
+  if (memory.announced || !desired || record.generation === pass.generation) return;
   // A job's warnings depend on its cluster.
-  if (pass.subject.host?.state === 'missing') return;
+  if (pass.jobKind.sessionCluster?.state === 'missing') return;
   memory.announced = true;
   for (const warning of validation.warnings) pass.notify('Warning', warning.reason, describeProblem(warning));
-  const diff = reconciled && diffSpecs(reconciled.spec, wanted.spec, wanted.mode);
+  const diff = reconciled && diffSpecs(reconciled.spec, desired.spec, desired.mode);
   if (diff && needsAction(diff.kind)) {
     const fields = diff.changes.map(({ field }) => field).join(', ');
     pass.notify(

@@ -6,7 +6,7 @@ import { describeProblem, type Problem } from '../../api/problem.js';
 import type { OperatorRecord } from '../../api/record.js';
 import { finalizerOf } from '../../flink/kinds.js';
 import { withImpliedHa } from '../../flink/model/implied-ha.js';
-import type { ClusterModel } from '../../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../../flink/model/resolved-spec.js';
 import { redactor } from '../../flink/redact.js';
 import { FlinkRest } from '../../flink/rest/rest.js';
 import type { Validation } from '../../flink/validation/validate.js';
@@ -17,17 +17,17 @@ import type { Environment } from '../environment.js';
 import { OutdatedError, type PassSignals } from '../reconciler.js';
 import { blockedDeletion, DELETION_PATIENCE_MS, stalled, type Verdict } from '../verdict.js';
 import { keepAutoscaling } from './autoscaler.js';
-import { refOf, type JobResource, type Subject } from './job-kind.js';
+import { refOf, type JobResource, type JobKind } from './job-kind.js';
 import type { Memory } from './memory.js';
 import { isNewer, prepareRestoreRecord } from './restore/restore-record.js';
 import { directoriesLost, lacksDirectories } from './state/directories.js';
-import { historyOf, openLedger, type History, type Ledger } from './state/stored-state.js';
+import { viewOf, readStoredState, type StateView, type StoredState } from './state/stored-state.js';
 import { recordUsedNonce } from './state/transitions.js';
 import { renderStatus, stableJson, stampOf, type Moment } from './status/status.js';
 
 export interface PassContext {
   environment: Environment;
-  subject: Subject;
+  jobKind: JobKind;
   /** Carries the pass's abort signal. */
   kube: KubeClient;
   memory: Memory;
@@ -37,16 +37,16 @@ export interface PassContext {
 /** One pass over one resource: what it has read, the status that it is working on, and the way to store it. */
 export class Pass {
   readonly environment: Environment;
-  readonly subject: Subject;
+  readonly jobKind: JobKind;
   readonly kube: KubeClient;
   readonly memory: Memory;
   readonly signals: PassSignals;
   readonly ref: { namespace: string; name: string };
   readonly generation: number;
-  readonly ledger: Ledger;
+  readonly ledger: StoredState;
   validation!: Validation;
   /** The resource's spec, if it is valid. */
-  wanted: ClusterModel | undefined;
+  desired: ResolvedSpec | undefined;
   options!: Options;
   /** How new the record was when it was read. */
   stamp!: Pick<OperatorRecord, 'fence' | 'jobId' | 'reconciledAt'>;
@@ -55,17 +55,17 @@ export class Pass {
   /** A write has gone through since the last look at the cluster, so no other operator has acted in between. */
   fenced = false;
 
-  readonly #models = [] as { spec: DeploymentSpec; model: ClusterModel }[];
+  readonly #models = [] as { spec: DeploymentSpec; model: ResolvedSpec }[];
   #impliesHa?: boolean;
   #resource: JobResource;
   #stored: string;
   #redact?: (text: string) => string;
   #afterSave: (() => void)[] = [];
 
-  constructor({ environment, subject, kube, memory, signals }: PassContext, resource: JobResource) {
+  constructor({ environment, jobKind, kube, memory, signals }: PassContext, resource: JobResource) {
     const { generation = 0 } = resource.metadata;
     this.environment = environment;
-    this.subject = subject;
+    this.jobKind = jobKind;
     this.kube = kube;
     this.memory = memory;
     this.signals = signals;
@@ -77,7 +77,7 @@ export class Pass {
     const found = stableJson(resource.status ?? {});
     const status = memory.pruned?.stored === found ? memory.pruned.sent : resource.status;
     this.#stored = status === resource.status ? found : stableJson(status);
-    this.ledger = openLedger({ ...resource, status }, subject);
+    this.ledger = readStoredState({ ...resource, status }, jobKind);
     this.#impliesHa = memory.mayUseHaAt === undefined ? undefined : true;
     this.reload();
     if (isNewer(memory.restoreRecord?.content, this.stamp)) this.ledger.record.unverified ??= 'lost';
@@ -91,7 +91,7 @@ export class Pass {
 
   /** Works out what the spec means, given the ledger. */
   reload(): void {
-    const { ledger, subject, generation, resource } = this;
+    const { ledger, jobKind, generation, resource } = this;
     const { record } = ledger;
     this.#models.length = 0;
     this.stamp = { fence: record.fence, ...stampOf(ledger, resource.metadata) };
@@ -101,18 +101,18 @@ export class Pass {
       const message = `savepointRedeployNonce ${nonce} has been used before, so the job keeps its state`;
       this.notify('Warning', 'NonceAlreadyUsed', `${message}. To redeploy, give it a value that it has never had`);
     }
-    this.validation = subject.validate(resource.spec, ledger.stored?.spec);
+    this.validation = jobKind.validate(resource.spec, ledger.stored?.spec);
     const { model, warnings } = this.validation;
-    if (model && lacksDirectories(model, record, this.#describe))
+    if (model && lacksDirectories(model, record, this.#resolve))
       this.validation = { problems: [directoriesLost(model, record)], warnings };
-    this.wanted =
-      this.validation.model && keepAutoscaling(this.#withHa(this.validation.model), ledger, generation, this.#describe);
-    this.options = (this.wanted ?? this.history.reconciled ?? this.blank).options;
+    this.desired =
+      this.validation.model && keepAutoscaling(this.#withHa(this.validation.model), ledger, generation, this.#resolve);
+    this.options = (this.desired ?? this.history.reconciled ?? this.blank).options;
   }
 
   /** What an empty spec means. */
-  get blank(): ClusterModel {
-    return this.#describe({});
+  get blank(): ResolvedSpec {
+    return this.#resolve({});
   }
 
   get resource(): JobResource {
@@ -123,31 +123,31 @@ export class Pass {
     return this.kube.clock.now();
   }
 
-  get history(): History {
-    return historyOf(this.ledger, this.#describe);
+  get history(): StateView {
+    return viewOf(this.ledger, this.#resolve);
   }
 
   /** The cluster that the job runs on. */
   get cluster(): ClusterRef {
     return {
       namespace: this.ref.namespace,
-      clusterId: this.subject.host?.model.name ?? this.ledger.record.cluster ?? this.ref.name,
+      clusterId: this.jobKind.sessionCluster?.model.name ?? this.ledger.record.cluster ?? this.ref.name,
     };
   }
 
   get owner(): OwnerReference {
-    const { apiVersion, kind } = this.subject.kind;
+    const { apiVersion, kind } = this.jobKind.kind;
     const { name, uid = '' } = this.#resource.metadata;
     return { apiVersion, kind, name, uid, controller: false, blockOwnerDeletion: true };
   }
 
   /** The REST API of the cluster that runs. */
   get flink(): FlinkRest {
-    const model = this.subject.host?.model ?? this.history.deployed ?? this.blank;
+    const model = this.jobKind.sessionCluster?.model ?? this.history.deployed ?? this.blank;
     return this.restOf(model, this.cluster.clusterId);
   }
 
-  restOf(model: ClusterModel, clusterId: string, signal = this.kube.signal): FlinkRest {
+  restOf(model: ResolvedSpec, clusterId: string, signal = this.kube.signal): FlinkRest {
     const transport = this.environment.route.to(model, clusterId, this.#lifeOf(clusterId));
     return new FlinkRest(transport, {
       clock: this.kube.clock,
@@ -158,7 +158,7 @@ export class Pass {
 
   #lifeOf(clusterId: string): string | undefined {
     const isRunning = clusterId === this.cluster.clusterId && this.history.isStable;
-    return isRunning && !this.subject.host ? this.ledger.record.run?.deploymentUid : undefined;
+    return isRunning && !this.jobKind.sessionCluster ? this.ledger.record.run?.deploymentUid : undefined;
   }
 
   /** Hides whatever may be secret in the resource's specs, past and present. */
@@ -167,7 +167,7 @@ export class Pass {
       this.#resource.spec,
       this.ledger.stored?.spec,
       this.history.stable()?.spec,
-      this.subject.host?.model.spec,
+      this.jobKind.sessionCluster?.model.spec,
       { flinkConfiguration: this.environment.defaults().config },
     );
     return this.#redact(text);
@@ -182,7 +182,7 @@ export class Pass {
   notify(type: Notice['type'], reason: string, message: string, more?: Partial<Notice>): void {
     this.afterSave(() => {
       const notice = { type, reason, message: this.excerpt(message), ...more };
-      this.environment.events.record(this.subject.kind, this.#resource, notice);
+      this.environment.events.record(this.jobKind.kind, this.#resource, notice);
       this.environment.logger.info(notice.message, { resource: keyOf(this.ref), reason });
     });
   }
@@ -209,7 +209,7 @@ export class Pass {
         ? blockedDeletion(verdict)
         : verdict;
     const shown = told.state === 'ready' ? told : { ...told, message: this.redact(told.message) };
-    const status = this.subject.pack(renderStatus(this.ledger, shown, this.moment));
+    const status = this.jobKind.pack(renderStatus(this.ledger, shown, this.moment));
     const isChanged = stableJson(status) !== this.#stored;
     const isDue = !statusOnly && (isChanged || this.memory.restoreRecord?.inDoubt);
     const writeRestoreRecord = isDue ? await prepareRestoreRecord(this) : undefined;
@@ -245,11 +245,11 @@ export class Pass {
 
   async setFinalizer(present: boolean): Promise<void> {
     const { finalizers = [], resourceVersion } = this.#resource.metadata;
-    const ours = finalizerOf(this.subject.kind);
+    const ours = finalizerOf(this.jobKind.kind);
     if (finalizers.includes(ours) === present) return;
     const changed = present ? [...finalizers, ours] : finalizers.filter((name) => name !== ours);
     await this.#keep(
-      this.kube.patch(this.subject.kind, this.ref, { metadata: { resourceVersion, finalizers: changed } }),
+      this.kube.patch(this.jobKind.kind, this.ref, { metadata: { resourceVersion, finalizers: changed } }),
     );
   }
 
@@ -257,7 +257,7 @@ export class Pass {
     const { uid, resourceVersion } = this.#resource.metadata;
     const put = (status: DeploymentStatus) =>
       this.kube.replace(
-        this.subject.kind,
+        this.jobKind.kind,
         { metadata: { ...this.ref, uid, resourceVersion }, status } as JobResource,
         'status',
       );
@@ -277,17 +277,17 @@ export class Pass {
     this.#resource = await write.catch((cause: unknown) => {
       throw hasStatus(cause, 404, 409) ? new OutdatedError('The resource has changed', { cause }) : cause;
     });
-    this.environment.onWrite?.(this.subject.kind, this.#resource);
+    this.environment.onWrite?.(this.jobKind.kind, this.#resource);
   }
 
-  #withHa(model: ClusterModel): ClusterModel {
+  #withHa(model: ResolvedSpec): ResolvedSpec {
     return (this.#impliesHa ?? this.ledger.record.run?.setup.impliedHa) ? withImpliedHa(model) : model;
   }
 
-  readonly #describe = (spec: DeploymentSpec): ClusterModel => {
+  readonly #resolve = (spec: DeploymentSpec): ResolvedSpec => {
     // Quick, since the specs of one pass share their large parts.
     let known = this.#models.find((earlier) => isDeepStrictEqual(earlier.spec, spec));
-    if (!known) this.#models.push((known = { spec, model: this.#withHa(this.subject.describe(spec)) }));
+    if (!known) this.#models.push((known = { spec, model: this.#withHa(this.jobKind.resolve(spec)) }));
     return known.model;
   };
 }

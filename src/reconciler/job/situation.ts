@@ -3,14 +3,14 @@ import type { Options } from '../../api/options.js';
 import type { OperatorRecord, Purpose, RestorePoint, Run, Stop } from '../../api/record.js';
 import type { RestoreRecord } from '../../api/restore-record.js';
 import type { HaData, HaSettings } from '../../flink/ha/ha.js';
-import type { ClusterModel } from '../../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../../flink/model/resolved-spec.js';
 import type { CheckpointStats, JobOverview, Outcome } from '../../flink/rest/rest.js';
 import type { ClusterView } from '../../service/cluster-view.js';
 import type { Verdict } from '../verdict.js';
 import type { Trace } from './observe/traces.js';
 import type { StoredRestoreRecord } from './restore/restore-record.js';
-import type { Host } from './session/session-cluster.js';
-import type { History } from './state/stored-state.js';
+import type { SessionCluster } from './session/session-cluster.js';
+import type { StateView } from './state/stored-state.js';
 
 export type JobView =
   | ({ reach: 'listed' } & JobOverview)
@@ -19,7 +19,7 @@ export type JobView =
   | { reach: 'unreachable'; why: string };
 
 /** State that the job's runs on other Kubernetes clusters have left. */
-export type Inheritance =
+export type PriorState =
   | { found: 'nothing' }
   | { found: 'state'; restore: RestorePoint; jobId?: string }
   | { found: 'not-yet'; verdict: Verdict; againInMs: number };
@@ -35,7 +35,7 @@ export interface FoundRun {
   /** Nothing shows which jar and arguments it has. */
   isUncompared?: boolean;
   isSessionCluster?: boolean;
-  mode?: ClusterModel['mode'];
+  mode?: ResolvedSpec['mode'];
 }
 
 export interface CheckResult {
@@ -45,7 +45,7 @@ export interface CheckResult {
 }
 
 /** A FlinkSessionJob, as its cluster has to see it. */
-export interface Tenant {
+export interface SessionJobSummary {
   name: string;
   jobId?: string;
   deleting: boolean;
@@ -79,7 +79,7 @@ export interface Observation {
   /** Every job that the JobManager lists, if it answers. */
   jobs?: JobOverview[];
   /** For a FlinkSessionJob, its cluster's resource. */
-  host?: Host;
+  sessionCluster?: SessionCluster;
   /** The run is known not to have completed a checkpoint. */
   untouched: boolean;
   /** Set while the job keeps failing and restarting: the latest cause. */
@@ -96,14 +96,14 @@ export interface Observation {
   checkpoints?: CheckpointStats;
   savepoint?: Outcome;
   ha?: HaData;
-  inheritance?: Inheritance;
+  priorState?: PriorState;
   saved?: StoredRestoreRecord['content'];
   traces?: Trace[];
   /** Whether the next cluster's pods may use Kubernetes HA. */
   mayUseHa?: boolean;
   /** The newest state in the job's directories; no `path` if there is none, or they cannot be searched. */
   stored?: { path?: string };
-  tenants?: Tenant[];
+  sessionJobs?: SessionJobSummary[];
   spare?: SpareView;
   /** The id of a cluster of this resource that its record does not know. */
   stray?: string;
@@ -119,20 +119,20 @@ export interface Situation {
   /** When the resource's deletion was asked for. */
   deletedAt?: number;
   /** The resource's spec; absent when it is invalid. */
-  wanted?: ClusterModel;
+  desired?: ResolvedSpec;
   /** What an empty spec means. */
-  blank: ClusterModel;
+  blank: ResolvedSpec;
   /** Those of the resource's spec, or of the last valid one. */
   options: Options;
-  history: History;
+  history: StateView;
   seen: Observation;
 }
 
 /** What is to run next, and what that does to the record. */
 export interface Target {
-  model: ClusterModel;
+  model: ResolvedSpec;
   /** What `lastReconciledSpec` becomes. In a rollback that is the failed spec, not `model`. */
-  recorded: ClusterModel;
+  recorded: ResolvedSpec;
   /** `recorded` is the spec of the resource's current generation. */
   isCurrent: boolean;
   rollback: boolean;
@@ -140,32 +140,35 @@ export interface Target {
   change: 'none' | 'ignore' | 'scale' | 'upgrade' | 'redeploy';
 }
 
-export type Look =
-  | { action: 'look'; at: 'checkpoints' | 'savepoint' | 'crd' | 'tenants' | 'storage' | 'spare' | 'restore-record' }
-  | { action: 'look'; at: 'ha'; settings: HaSettings }
-  | { action: 'look'; at: 'inheritance' | 'traces' | 'ha-rights'; model: ClusterModel };
+export type Fetch =
+  | {
+      action: 'fetch';
+      at: 'checkpoints' | 'savepoint' | 'crd' | 'session-jobs' | 'storage' | 'spare' | 'restore-record';
+    }
+  | { action: 'fetch'; at: 'ha'; settings: HaSettings }
+  | { action: 'fetch'; at: 'prior-state' | 'traces' | 'ha-rights'; model: ResolvedSpec };
 
-export type Rest = { action: 'rest'; verdict: Verdict; againInMs: number };
+export type Wait = { action: 'wait'; verdict: Verdict; againInMs: number };
 
 type Without<T, Key extends PropertyKey> = T extends unknown ? Omit<T, Key> : never;
 export type NewStop = Without<Stop, 'at' | 'generation' | 'triggerId'>;
 
 export type Step =
-  | Look
+  | Fetch
   /** Nothing to do for now. */
-  | Rest
+  | Wait
   /** Change the record only. */
-  | { action: 'note'; changes: Partial<OperatorRecord> }
+  | { action: 'update-record'; changes: Partial<OperatorRecord> }
   /** Take the restore record in place of the status. `model` stands for the spec that was lost. */
-  | { action: 'load-record'; model: ClusterModel; saved: RestoreRecord }
+  | { action: 'load-record'; model: ResolvedSpec; saved: RestoreRecord }
   /** Trust the record from here on, with the run that was `found` and the cluster where it has its `place`. */
-  | { action: 'adopt'; model: ClusterModel; found?: FoundRun; place?: Trace }
+  | { action: 'adopt'; model: ResolvedSpec; found?: FoundRun; place?: Trace }
   /** Record a spec that needs no restart. */
   | { action: 'accept'; target: Target; phase: 'DEPLOYED' | 'ROLLED_BACK' }
   /** Find out whether a spec can start. */
-  | { action: 'check'; model: ClusterModel }
+  | { action: 'check'; model: ResolvedSpec }
   /** Remove the pod of a check that was cut short. */
-  | { action: 'tidy' }
+  | { action: 'delete-probe' }
   | { action: 'scale'; target: Target }
   /** Store the intent to end the run, then act on it. `why` becomes an Event. */
   | { action: 'stop'; stop: NewStop; why?: Cause }
@@ -174,28 +177,28 @@ export type Step =
   /** Record that no job runs, and what the next one restores. */
   | { action: 'stopped'; target?: Target; restore: RestorePoint; purpose?: Purpose; why?: Cause }
   /** Remove what is left of a cluster whose job has ended. */
-  | { action: 'clear' }
+  | { action: 'delete-cluster' }
   | { action: 'submit'; target: Target; restore: RestorePoint; inherited?: { jobId?: string } }
   /** Record a submission that was made but not recorded. */
   | { action: 'confirm'; target: Target; outdated?: true }
   /** Let the recorded Deployment start. */
   | { action: 'release' }
   /** The steps of a warm upgrade: start a spare cluster, warm it up, and move the stopped job to it. */
-  | { action: 'prepare'; model: ClusterModel }
+  | { action: 'prepare'; model: ResolvedSpec }
   | { action: 'release-spare' }
-  | { action: 'rehearse'; model: ClusterModel }
+  | { action: 'rehearse'; model: ResolvedSpec }
   | { action: 'hand-over'; target: Target; restore: RestorePoint }
-  | { action: 'run' }
+  | { action: 'submit-warm-job' }
   | { action: 'go-cold'; why: string }
   | { action: 'discard-spare' }
   /** Remove a cluster that is no longer needed. `meanwhile` is what would be done otherwise. */
-  | { action: 'retire'; meanwhile?: Rest }
+  | { action: 'retire'; meanwhile?: Wait }
   /** Take the resource's own name as cluster id again. */
-  | { action: 'move' }
+  | { action: 'switch-cluster' }
   /** Let the deleted resource go. */
-  | { action: 'finish'; keep: boolean };
+  | { action: 'finalize'; keep: boolean };
 
-export type Action = Exclude<Step, Look | Rest>;
+export type Action = Exclude<Step, Fetch | Wait>;
 export type StepOf<Name extends Step['action']> = Extract<Step, { action: Name }>;
 
 /** What the pass does after an action: plan again on what it has seen, look afresh, or end. */
@@ -214,6 +217,6 @@ export interface Cause {
   message: string;
 }
 
-export const rest = (verdict: Verdict, againInMs: number): Rest => ({ action: 'rest', verdict, againInMs });
+export const wait = (verdict: Verdict, againInMs: number): Wait => ({ action: 'wait', verdict, againInMs });
 
 export const isStep = (value: object): value is Step => 'action' in value;

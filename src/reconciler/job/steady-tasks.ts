@@ -1,20 +1,20 @@
 import { buildIngress } from '../../flink/objects/ingress.js';
-import { buildFace } from '../../flink/objects/objects.js';
+import { buildRestService } from '../../flink/objects/objects.js';
 import { describeError } from '../../kube/errors.js';
 import { applyIngress } from '../../service/ingress.js';
-import { applyFace } from '../../service/rest-service.js';
-import { tendSnapshots } from '../snapshot/automatic/snapshot-task.js';
+import { applyRestService } from '../../service/rest-service.js';
+import { runSnapshotTask } from '../snapshot/automatic/snapshot-task.js';
 import { launchFor } from './act/cluster.js';
 import type { Pass } from './pass.js';
-import type { Rest } from './situation.js';
+import type { Wait } from './situation.js';
 
 /** What is done beside a resource's life cycle, when that has come to rest. Gives the time until the next pass. */
-export async function doChores(pass: Pass, rest: Rest): Promise<number> {
+export async function runSteadyTasks(pass: Pass, rest: Wait): Promise<number> {
   if (pass.ledger.record.ingressDue && !pass.moment.deleting) {
     await expose(pass);
     await pass.save(rest.verdict);
   }
-  return Math.min(rest.againInMs, await tendSnapshots(pass, rest.verdict));
+  return Math.min(rest.againInMs, await runSnapshotTask(pass, rest.verdict));
 }
 
 /** Points the Ingress and `<name>-rest` at the cluster. A job should not stay down for its web UI, so a failure is only retried. */
@@ -27,9 +27,9 @@ export async function expose(pass: Pass): Promise<void> {
   try {
     const { cluster, faceKeys } = ledger.record;
     if (cluster) {
-      const face = buildFace(deployed, cluster);
-      const metadata = { ...face.metadata, ownerReferences: [pass.owner] };
-      await applyFace(kube, ref.name, { ...face, metadata }, faceKeys);
+      const restService = buildRestService(deployed, cluster);
+      const metadata = { ...restService.metadata, ownerReferences: [pass.owner] };
+      await applyRestService(kube, ref.name, { ...restService, metadata }, faceKeys);
     }
     ledger.record.faceKeys = undefined;
     if (options['ingress.manage']) await applyIngress(kube, ref, buildIngress(deployed, launchFor(pass)));

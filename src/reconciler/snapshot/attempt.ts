@@ -24,11 +24,11 @@ const PENDING: Progress = { state: 'pending' };
 export const pollAfter = (ageMs: number, slowestMs: number): number =>
   Math.round(Math.min(slowestMs, Math.max(QUICKEST_POLL_MS, ageMs / 5)));
 
-export const savepointDirOf = ({ wanted, history }: Pass): string | undefined =>
-  wanted?.savepointDir ?? history.record.run?.setup.savepointDir;
+export const savepointDirOf = ({ desired, history }: Pass): string | undefined =>
+  desired?.savepointDir ?? history.record.run?.setup.savepointDir;
 
-export const describeIdle = ({ subject, ref, history, moment }: Pass): string =>
-  `${subject.kind.kind} ${ref.name} ` +
+export const describeIdle = ({ jobKind, ref, history, moment }: Pass): string =>
+  `${jobKind.kind.kind} ${ref.name} ` +
   (history.isSessionCluster
     ? 'is a session cluster, not a job'
     : moment.deleting || (history.hasRun && history.record.stop)
@@ -54,13 +54,13 @@ export async function follow(job: Pass, attempt: Attempt, { maySend }: { maySend
 
 /** Gives `undefined` when Flink knows nothing of the attempt and is not to be told. */
 async function ask(job: Pass, attempt: Attempt, maySend: boolean): Promise<Progress | undefined> {
-  const { flink, history, subject } = job;
+  const { flink, history, jobKind } = job;
   const { jobId = '' } = history.job;
   const outcome = await triggerOutcome(flink, jobId, attempt);
   if (outcome.state !== 'unknown') return outcome;
 
   // Once Flink may have forgotten a result, the same id would take a second snapshot.
-  const cluster = subject.host?.model ?? history.deployed;
+  const cluster = jobKind.sessionCluster?.model ?? history.deployed;
   const lifeMs = cluster?.config.duration('rest.async.store-duration') ?? DEFAULT_RESULT_LIFE_MS;
   if (job.now - attempt.at >= lifeMs) {
     const { savepoint } = attempt.type === 'savepoint' ? await latestSnapshots(flink, jobId) : {};

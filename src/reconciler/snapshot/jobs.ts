@@ -4,9 +4,9 @@ import { flinkDeployments, flinkSessionJobs } from '../../flink/kinds.js';
 import type { KubeClient } from '../../kube/client.js';
 import type { Kind } from '../../kube/kinds.js';
 import type { Environment } from '../environment.js';
-import { deploymentSubject, type JobResource } from '../job/job-kind.js';
+import { deploymentKind, type JobResource } from '../job/job-kind.js';
 import { Pass } from '../job/pass.js';
-import { readHost, sessionJobSubject } from '../job/session/session-cluster.js';
+import { readSessionCluster, sessionJobKind } from '../job/session/session-cluster.js';
 import type { JobFacts } from './disposal/needs.js';
 
 export interface Access {
@@ -18,12 +18,12 @@ export const JOB_KINDS: Kind<JobResource>[] = [flinkDeployments, flinkSessionJob
 
 /** A job's status and REST API, to read. It shares no memory with the job's own passes, which may be running. */
 export async function openJob({ environment, kube }: Access, kind: Kind<JobResource>, job: JobResource): Promise<Pass> {
-  const subject =
+  const jobKind =
     kind === flinkSessionJobs
-      ? sessionJobSubject(job, await readHost(environment, kube, job))
-      : deploymentSubject(job, environment.defaults());
+      ? sessionJobKind(job, await readSessionCluster(environment, kube, job))
+      : deploymentKind(job, environment.defaults());
   return new Pass(
-    { environment, kube, subject, memory: { generation: job.metadata.generation ?? 0 }, signals: {} },
+    { environment, kube, jobKind, memory: { generation: job.metadata.generation ?? 0 }, signals: {} },
     job,
   );
 }
@@ -42,8 +42,8 @@ export async function readJob(
 export const isRunning = ({ history: { hasRun, job, record }, moment }: Pass): boolean =>
   hasRun && job.state === 'RUNNING' && !record.stop && !moment.deleting;
 
-export function factsOf({ history, wanted, resource, subject }: Pass): JobFacts {
-  const models = [wanted, history.reconciled, history.stable()];
+export function factsOf({ history, desired, resource, jobKind }: Pass): JobFacts {
+  const models = [desired, history.reconciled, history.stable()];
   const named = [
     (resource.spec as DeploymentSpec | undefined)?.job?.initialSavepointPath,
     ...models.flatMap((model) => [
@@ -51,5 +51,5 @@ export function factsOf({ history, wanted, resource, subject }: Pass): JobFacts 
       model?.config.get('execution.state-recovery.path'),
     ]),
   ];
-  return { history, named: named.filter((path) => typeof path === 'string'), isSessionJob: !!subject.host };
+  return { history, named: named.filter((path) => typeof path === 'string'), isSessionJob: !!jobKind.sessionCluster };
 }

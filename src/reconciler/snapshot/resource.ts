@@ -39,8 +39,8 @@ export function jobKeyOf(snapshot: FlinkStateSnapshot): string | undefined {
 }
 
 /** The cached snapshots of a job. */
-export const snapshotsOf = ({ environment, subject, ref }: Pass): readonly FlinkStateSnapshot[] =>
-  environment.cachedSnapshots?.(jobKey(subject.kind.kind, ref)) ?? [];
+export const snapshotsOf = ({ environment, jobKind, ref }: Pass): readonly FlinkStateSnapshot[] =>
+  environment.cachedSnapshots?.(jobKey(jobKind.kind.kind, ref)) ?? [];
 
 export function labelsOf(snapshot: FlinkStateSnapshot): Record<string, string> {
   const { kind, name = '' } = jobReferenceOf(snapshot);
@@ -54,7 +54,7 @@ export function labelsOf(snapshot: FlinkStateSnapshot): Record<string, string> {
 }
 
 /** The resource for a snapshot that is due. The same `due` always gives the same name, so it is created only once. */
-export function snapshotFor({ resource, ref, subject, options }: Pass, due: DueSnapshot): FlinkStateSnapshot {
+export function snapshotFor({ resource, ref, jobKind, options }: Pass, due: DueSnapshot): FlinkStateSnapshot {
   const { type, trigger, at, path } = due;
   const savepoint = {
     path,
@@ -74,7 +74,7 @@ export function snapshotFor({ resource, ref, subject, options }: Pass, due: DueS
       labels: { ...Object.fromEntries(inherited), [TRIGGER_LABEL]: trigger },
     },
     spec: {
-      jobReference: { kind: subject.kind.kind, name: ref.name },
+      jobReference: { kind: jobKind.kind.kind, name: ref.name },
       ...(type === 'savepoint' ? { savepoint } : { checkpoint: {} }),
     },
   };

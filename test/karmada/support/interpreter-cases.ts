@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { describeCluster } from '../../../src/flink/model/resolved-spec.js';
+import { resolveCluster } from '../../../src/flink/model/resolved-spec.js';
 import { job, running } from './examples.js';
 import { interpreterOn } from './lua.js';
 
@@ -93,7 +93,7 @@ export function interpreterCases(run: (chunk: string) => string): void {
 
     it("agrees with the operator's on 300 seeded specs", () => {
       const agrees = fc.property(specs, (spec) => {
-        const { taskManagers, resources } = describeCluster({ namespace: 'a', name: 'b' }, spec, { config: {} });
+        const { taskManagers, resources } = resolveCluster({ namespace: 'a', name: 'b' }, spec, { config: {} });
         const [[jobManager, taskManager]] = call('GetComponents', { spec });
         const requestOf = ({ cpu, memory }) => ({
           cpu: `${cpu * 1000}m`,

@@ -1,4 +1,4 @@
-import type { ClusterModel } from '../../../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import { refused, working } from '../../verdict.js';
 import type { Pass } from '../pass.js';
 import { hasJustEnded } from '../plan/warm.js';
@@ -8,8 +8,8 @@ import type { Action, Next, Situation, StepOf } from '../situation.js';
 import { recordAccepted, recordScaled } from '../state/transitions.js';
 import { adopt, loadRecord } from './adopt.js';
 import { objectsFor, observed, serviceFor } from './cluster.js';
-import { finish } from './finalize.js';
-import { discardSpare, move, retire } from './retire.js';
+import { finalize } from './finalize.js';
+import { discardSpare, switchCluster, retire } from './retire.js';
 import { beginStop, sendStop, stopped, tearDown } from './stop.js';
 import { confirm, release, submitCluster } from './submit.js';
 import { checkJar, submitJob } from './submit-job.js';
@@ -18,11 +18,20 @@ import { goCold, handOver, prepare, rehearseOnSpare, releaseSpare, repeatRun } f
 /** Steps that rest on something being absent or ended, which a cache cannot vouch for. */
 export function needsLiveView(situation: Situation, step: Action): boolean {
   // A cached cluster may have finished draining long ago.
-  if (step.action === 'stop' && situation.seen.host?.state === 'draining') return true;
+  if (step.action === 'stop' && situation.seen.sessionCluster?.state === 'draining') return true;
   if (step.action === 'stop') return step.stop.how === 'teardown';
   // Flink's own word that the job has ended is as fresh as can be.
   if (step.action === 'stopped' || step.action === 'hand-over') return !hasJustEnded(situation);
-  return ['repeat-stop', 'clear', 'scale', 'submit', 'confirm', 'release', 'move', 'finish'].includes(step.action);
+  return [
+    'repeat-stop',
+    'delete-cluster',
+    'scale',
+    'submit',
+    'confirm',
+    'release',
+    'switch-cluster',
+    'finalize',
+  ].includes(step.action);
 }
 
 /**
@@ -32,7 +41,7 @@ export function needsLiveView(situation: Situation, step: Action): boolean {
 export async function act(pass: Pass, situation: Situation, step: Action): Promise<Next> {
   const { record } = pass.ledger;
   switch (step.action) {
-    case 'note':
+    case 'update-record':
       Object.assign(record, step.changes);
       return 'plan';
     case 'load-record':
@@ -44,7 +53,7 @@ export async function act(pass: Pass, situation: Situation, step: Action): Promi
       return 'plan';
     case 'check':
       return check(pass, step.model);
-    case 'tidy':
+    case 'delete-probe':
       await removeProbe(pass);
       record.probing = undefined;
       return 'plan';
@@ -56,10 +65,10 @@ export async function act(pass: Pass, situation: Situation, step: Action): Promi
       return record.stop ? sendStop(pass, situation, record.stop) : 'plan';
     case 'stopped':
       return stopped(pass, situation, step);
-    case 'clear':
+    case 'delete-cluster':
       return tearDown(pass, situation);
     case 'submit':
-      return (pass.subject.host ? submitJob : submitCluster)(pass, situation, step);
+      return (pass.jobKind.sessionCluster ? submitJob : submitCluster)(pass, situation, step);
     case 'confirm':
       return confirm(pass, situation, step);
     case 'release':
@@ -72,7 +81,7 @@ export async function act(pass: Pass, situation: Situation, step: Action): Promi
       return rehearseOnSpare(pass, situation, step);
     case 'hand-over':
       return handOver(pass, situation, step);
-    case 'run':
+    case 'submit-warm-job':
       return repeatRun(pass);
     case 'go-cold':
       return goCold(pass, step.why);
@@ -80,14 +89,14 @@ export async function act(pass: Pass, situation: Situation, step: Action): Promi
       return discardSpare(pass);
     case 'retire':
       return retire(pass, step);
-    case 'move':
-      return move(pass);
-    case 'finish':
-      return finish(pass, situation, step.keep);
+    case 'switch-cluster':
+      return switchCluster(pass);
+    case 'finalize':
+      return finalize(pass, situation, step.keep);
   }
 }
 
-async function check(pass: Pass, model: ClusterModel): Promise<Next> {
+async function check(pass: Pass, model: ResolvedSpec): Promise<Next> {
   const { ledger, memory, generation } = pass;
   const { record } = ledger;
   const beforeProbe = async () => {
@@ -95,13 +104,13 @@ async function check(pass: Pass, model: ClusterModel): Promise<Next> {
     const earlier = record.refusal?.generation === generation && refused(record.refusal);
     await pass.commit(earlier || working('Checking', 'Checking that the images of the new spec can be pulled'));
   };
-  const failure = await (pass.subject.host
+  const failure = await (pass.jobKind.sessionCluster
     ? checkJar(pass, model)
     : checkSpec(pass, model, objectsFor(pass, model), beforeProbe));
   memory.checks = { at: pass.now, failure };
   record.refusal = failure && { generation, reason: failure.reason, message: pass.excerpt(failure.message) };
   // A pull or a download takes long enough for the job to have moved on.
-  return record.probing || pass.subject.host ? 'observe' : 'plan';
+  return record.probing || pass.jobKind.sessionCluster ? 'observe' : 'plan';
 }
 
 async function scale(pass: Pass, situation: Situation, { target }: StepOf<'scale'>): Promise<Next> {

@@ -1,7 +1,7 @@
 import type { DeploymentSpec } from '../../../api/flink-deployment.js';
 import type { RestorePoint } from '../../../api/record.js';
 import { specDigest } from '../../../flink/model/diff.js';
-import type { ClusterModel } from '../../../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import { tolerate } from '../../../kube/client.js';
 import { setOwner } from '../../../service/submission.js';
 import type { Trace } from '../observe/traces.js';
@@ -13,7 +13,7 @@ import { isTerminal, takeEditedPath } from '../state/stored-state.js';
 import { recordFound } from '../state/transitions.js';
 
 /** The spec that a run is taken to have, in place of the one that went with the status. */
-const standIn = ({ spec }: ClusterModel, isSessionCluster = false): DeploymentSpec => ({
+const standIn = ({ spec }: ResolvedSpec, isSessionCluster = false): DeploymentSpec => ({
   ...spec,
   job: isSessionCluster ? undefined : (spec.job ?? {}),
 });
@@ -96,7 +96,7 @@ export function recordAdoption(pass: Pass, { seen }: Situation, { model, found, 
   return found || pass.cluster.clusterId !== earlier ? 'observe' : 'plan';
 }
 
-function takeFound(pass: Pass, model: ClusterModel, found: FoundRun): void {
+function takeFound(pass: Pass, model: ResolvedSpec, found: FoundRun): void {
   const { ledger } = pass;
   const { job, jobId, restore, run, isRunning = false, mode } = found;
   const { fence, usedNonces } = ledger.record;

@@ -1,5 +1,5 @@
 import { keyOf } from '../../../api/kubernetes.js';
-import type { ClusterModel } from '../../../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import { buildCluster, type ClusterObjects, type Launch } from '../../../flink/objects/objects.js';
 import type { Logger } from '../../../kube/logger.js';
 import type { FlinkService, ObservedCluster } from '../../../service/flink-service.js';
@@ -8,7 +8,7 @@ import { StandaloneFlinkService } from '../../../service/standalone.js';
 import type { Pass } from '../pass.js';
 import type { Situation } from '../situation.js';
 
-export function serviceFor(pass: Pass, mode: ClusterModel['mode'], kube = pass.kube): FlinkService {
+export function serviceFor(pass: Pass, mode: ResolvedSpec['mode'], kube = pass.kube): FlinkService {
   const { logger, cache } = pass.environment;
   // The API server's refusals can quote a pod template.
   const warn: Logger['warn'] = (message, fields) =>
@@ -26,6 +26,6 @@ export function launchFor({ cluster: { clusterId }, owner, ledger, generation, e
   return { clusterId, owner, generation: ledger.status.observedGeneration ?? generation, runId: environment.newId() };
 }
 
-export function objectsFor(pass: Pass, model: ClusterModel, launch?: Partial<Launch>): ClusterObjects {
+export function objectsFor(pass: Pass, model: ResolvedSpec, launch?: Partial<Launch>): ClusterObjects {
   return buildCluster(model, { ...launchFor(pass), ...launch });
 }

@@ -6,12 +6,16 @@ import { readRestoreRecord, restoreRecordRef } from '../restore/restore-record.j
 import type { Next, Situation } from '../situation.js';
 
 /** The last step of a deletion, once nothing runs. With `keep`, the restore record outlives the resource. */
-export async function finish(pass: Pass, { history, seen }: Situation, keep: boolean): Promise<Next> {
+export async function finalize(pass: Pass, { history, seen }: Situation, keep: boolean): Promise<Next> {
   const { restore, run, fresh } = history.record;
   const { content } = await readRestoreRecord(pass);
   // A session job that was not seen to end may wait in its cluster's HA metadata, to come back with nobody to own it.
   const { jobId } = history.job;
-  const hostHa = jobId && seen.host && seen.job.reach !== 'listed' && (await readOwnHa(pass, seen.host.model.ha));
+  const clusterHa =
+    jobId &&
+    seen.sessionCluster &&
+    seen.job.reach !== 'listed' &&
+    (await readOwnHa(pass, seen.sessionCluster.model.ha));
   // A run that is still on record here has ended by itself.
   const keeps = keep && !fresh && (restore.from !== 'empty' || history.hasRun);
   const ref = restoreRecordRef(pass);
@@ -22,7 +26,7 @@ export async function finish(pass: Pass, { history, seen }: Situation, keep: boo
   );
   await pass.commit(working('Deleting', 'Removing what is left'));
 
-  if (hostHa) await hostHa.dropGraph(jobId);
+  if (clusterHa) await clusterHa.dropGraph(jobId);
   if (keeps) {
     await (restore.from === 'ha' ? seen.ha?.handOver({ keepGraphs: history.isSessionCluster }) : seen.ha?.remove());
   } else if (!keep || run) {

@@ -2,13 +2,13 @@ import { DeletionTimeoutError } from '../../../kube/delete-blocking.js';
 import { services } from '../../../kube/kinds.js';
 import { readCluster } from '../../../service/cluster-objects.js';
 import { viewCluster } from '../../../service/cluster-view.js';
-import { readFace } from '../../../service/rest-service.js';
+import { readRestService } from '../../../service/rest-service.js';
 import { OutdatedError } from '../../reconciler.js';
 import { working } from '../../verdict.js';
 import { readOwnHa } from '../observe/ha-access.js';
 import type { Pass } from '../pass.js';
 import type { Next, StepOf } from '../situation.js';
-import { doChores } from '../steady-tasks.js';
+import { runSteadyTasks } from '../steady-tasks.js';
 import { serviceFor } from './cluster.js';
 
 const REMOVING = working('RemovingCluster', 'Waiting for a cluster that is no longer needed, and its pods, to go');
@@ -21,7 +21,7 @@ export function discardSpare({ ledger: { record }, now }: Pass): Next {
 }
 
 /** Gives the resource its own name as cluster id again. */
-export function move(pass: Pass): Next {
+export function switchCluster(pass: Pass): Next {
   const { record } = pass.ledger;
   if (record.cluster) record.retired = { id: record.cluster, ha: record.run?.setup.ha, at: pass.now };
   record.cluster = undefined;
@@ -43,7 +43,7 @@ export async function retire(pass: Pass, { meanwhile }: StepOf<'retire'>): Promi
     pass.memory.failure = undefined;
     await pass.save(verdict);
     // Among them is moving `<name>-rest`, which the first cluster would otherwise take along.
-    await doChores(pass, meanwhile);
+    await runSteadyTasks(pass, meanwhile);
   }
 
   const cluster = { namespace: ref.namespace, clusterId: retired.id };
@@ -68,10 +68,10 @@ export async function retire(pass: Pass, { meanwhile }: StepOf<'retire'>): Promi
   }
 
   const ha = retired.ha && jobManager !== 'foreign' ? await readOwnHa(pass, retired.ha, retired.id) : undefined;
-  const face = record.cluster ? undefined : await readFace(kube, ref);
+  const restService = record.cluster ? undefined : await readRestService(kube, ref);
   await pass.commit(verdict);
   await ha?.remove();
-  if (face) await kube.delete(services, face.metadata);
+  if (restService) await kube.delete(services, restService.metadata);
   record.retired = undefined;
   return 'observe';
 }

@@ -24,7 +24,7 @@ function explain(pass: Pass, why: Cause | undefined): void {
 
 export function beginStop(pass: Pass, situation: Situation, { stop: intent, why }: StepOf<'stop'>): Promise<Next> {
   const { record } = pass.ledger;
-  const redeployNonce = intent.purpose === 'redeploy' ? pass.wanted?.spec.job?.savepointRedeployNonce : undefined;
+  const redeployNonce = intent.purpose === 'redeploy' ? pass.desired?.spec.job?.savepointRedeployNonce : undefined;
   const base = { at: pass.now, generation: pass.generation, redeployNonce };
   const stop: Stop =
     intent.how === 'savepoint' ? { ...intent, ...base, triggerId: pass.environment.newId() } : { ...intent, ...base };

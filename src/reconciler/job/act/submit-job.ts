@@ -1,5 +1,5 @@
 import { fetchJar, JarError, uploadJar, type Jar } from '../../../flink/jars/jar.js';
-import type { ClusterModel } from '../../../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import { runRequest } from '../../../flink/model/session-job.js';
 import { FlinkApiError } from '../../../flink/rest/rest.js';
 import { DeadlineError } from '../../../kube/clock.js';
@@ -9,7 +9,7 @@ import { working } from '../../verdict.js';
 import { dropJar } from '../memory.js';
 import type { Pass } from '../pass.js';
 import { recentRestarts } from '../plan/pace.js';
-import { readHost } from '../session/session-cluster.js';
+import { readSessionCluster } from '../session/session-cluster.js';
 import type { Cause, Next, Situation, StepOf } from '../situation.js';
 import { recordSubmitted } from '../state/transitions.js';
 import { announceRun, intendRun, newJobId, savepointPathOf } from './submit.js';
@@ -20,7 +20,7 @@ export class SubmissionError extends Error {
 }
 
 /** The jar stays in memory's keeping from the check before a stop until it has been uploaded. */
-async function jarOf({ memory, kube, signals }: Pass, model: ClusterModel): Promise<Jar> {
+async function jarOf({ memory, kube, signals }: Pass, model: ResolvedSpec): Promise<Jar> {
   const uri = model.spec.job?.jarURI;
   if (memory.jar && memory.jar.uri === uri) return memory.jar.file;
   dropJar(memory);
@@ -33,7 +33,7 @@ async function jarOf({ memory, kube, signals }: Pass, model: ClusterModel): Prom
   return file;
 }
 
-export async function checkJar(pass: Pass, model: ClusterModel): Promise<Cause | undefined> {
+export async function checkJar(pass: Pass, model: ResolvedSpec): Promise<Cause | undefined> {
   try {
     await jarOf(pass, model);
     return undefined;
@@ -71,13 +71,13 @@ async function runJar(pass: Pass, situation: Situation, step: StepOf<'submit'>, 
   await pass.commit(working('Submitting', 'Submitting the job'));
 
   // The cluster stores its intent to drain and then reads this one, so at least one of the two sees the other.
-  const host = await readHost(pass.environment, pass.kube, pass.resource, { live: true });
-  if (host.state !== 'up') {
+  const sessionCluster = await readSessionCluster(pass.environment, pass.kube, pass.resource, { live: true });
+  if (sessionCluster.state !== 'up') {
     record.submitting = earlier;
     return 'observe';
   }
   try {
-    const request = runRequest(step.target.model, host.model, jobId, savepointPathOf(step.restore));
+    const request = runRequest(step.target.model, sessionCluster.model, jobId, savepointPathOf(step.restore));
     await flink.runJar(jarId, request, options['job.submission.timeout']);
   } catch (error) {
     pass.kube.signal?.throwIfAborted();

@@ -1,6 +1,6 @@
 import type { RestorePoint } from '../../../api/record.js';
 import type { HaData } from '../../../flink/ha/ha.js';
-import type { ClusterModel } from '../../../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import { LAST_STATE_MARKER } from '../../../flink/names.js';
 import type { ObservedCluster } from '../../../service/flink-service.js';
 import { working } from '../../verdict.js';
@@ -41,7 +41,7 @@ export function announceRun(pass: Pass): void {
   const message = isSessionCluster
     ? 'Starting the session cluster'
     : `Starting the job from ${describeRestorePoint(record.restore)}`;
-  pass.notify('Normal', 'Submit', message, { component: pass.subject.host ? 'Job' : 'JobManagerDeployment' });
+  pass.notify('Normal', 'Submit', message, { component: pass.jobKind.sessionCluster ? 'Job' : 'JobManagerDeployment' });
   pass.memory.failure = undefined;
 }
 
@@ -96,7 +96,7 @@ export async function confirm(
 }
 
 /** Until its end the Deployment stays held, so a pass that is cut short here is taken up again. */
-export async function release(pass: Pass, cluster: ObservedCluster, mode: ClusterModel['mode']): Promise<Next> {
+export async function release(pass: Pass, cluster: ObservedCluster, mode: ResolvedSpec['mode']): Promise<Next> {
   await expose(pass);
   await serviceFor(pass, mode).release(cluster);
   await pass.save(STARTING);

@@ -1,9 +1,9 @@
 import { withImpliedHa } from '../../../flink/model/implied-ha.js';
-import type { ClusterModel } from '../../../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import { runRequest } from '../../../flink/model/session-job.js';
-import { buildFace, type ClusterObjects } from '../../../flink/objects/objects.js';
+import { buildRestService, type ClusterObjects } from '../../../flink/objects/objects.js';
 import { FlinkApiError } from '../../../flink/rest/rest.js';
-import { buildWarmCluster, JOB_JAR, warmClusterIds, warmHostOf } from '../../../flink/warm/cluster.js';
+import { buildWarmCluster, JOB_JAR, warmClusterIds, warmClusterSpecOf } from '../../../flink/warm/cluster.js';
 import { rehearse } from '../../../flink/warm/rehearsal.js';
 import { describeError } from '../../../kube/errors.js';
 import { isJobManagerOf, readCluster, type ClusterRef } from '../../../service/cluster-objects.js';
@@ -35,7 +35,7 @@ export function goCold(pass: Pass, why: string): Next {
 /** The next spare cluster, and why there is no room for it, if a quota leaves none. It changes nothing. */
 export async function designSpare(
   pass: Pass,
-  model: ClusterModel,
+  model: ResolvedSpec,
 ): Promise<{ cluster: ClusterRef; objects: ClusterObjects; noRoom?: string }> {
   const { kube, ref, generation } = pass;
   const [a, b] = warmClusterIds(ref.name);
@@ -120,10 +120,10 @@ export async function handOver(pass: Pass, situation: Situation, step: StepOf<'h
   record.spare = undefined;
   record.ingressDue = true;
   const before = situation.history.stable();
-  const { labels = {}, annotations = {} } = before ? buildFace(before, spare.id).metadata : {};
+  const { labels = {}, annotations = {} } = before ? buildRestService(before, spare.id).metadata : {};
   record.faceKeys ??= { labels: Object.keys(labels), annotations: Object.keys(annotations) };
   // Whether it has the HA that its spec says nothing of was settled when it was started.
-  const asWritten = pass.subject.describe(target.model.spec);
+  const asWritten = pass.jobKind.resolve(target.model.spec);
   const started = { ...target, model: spare.ha.type === 'none' ? asWritten : withImpliedHa(asWritten) };
   recordSubmitting(pass, started, restore, newJobId(pass, step));
   recordSubmitted(
@@ -156,7 +156,7 @@ async function sendRun(pass: Pass): Promise<Next> {
   const { options, signals, cluster } = pass;
   const { deployed, job, record } = pass.history;
   if (!deployed || !record.run) return 'observe';
-  const request = runRequest(deployed, warmHostOf(deployed), job.jobId ?? '', savepointPathOf(record.restore));
+  const request = runRequest(deployed, warmClusterSpecOf(deployed), job.jobId ?? '', savepointPathOf(record.restore));
   // A main() that hangs must hold up neither an edit nor a rollback.
   const timeoutMs = Math.min(options['job.submission.timeout'], options['deployment.readiness.timeout']);
   try {

@@ -5,10 +5,10 @@ import type { Pass } from '../pass.js';
 import { isTerminal } from '../state/stored-state.js';
 
 /** Waits until whatever Flink says of the job's checkpoints is sure to date from after `since`. */
-export async function outlastStatsCache({ subject, history, kube, now }: Pass, since: number): Promise<void> {
-  const { host } = subject;
-  const cluster = host?.model ?? history.deployed;
-  if (!cluster || (host ? host.freshStats : history.record.run?.freshStats)) return;
+export async function outlastStatsCache({ jobKind, history, kube, now }: Pass, since: number): Promise<void> {
+  const { sessionCluster } = jobKind;
+  const cluster = sessionCluster?.model ?? history.deployed;
+  if (!cluster || (sessionCluster ? sessionCluster.freshStats : history.record.run?.freshStats)) return;
   const waitMs = since + statsCacheMs(cluster) - now;
   if (waitMs > 0) await sleep(kube.clock, waitMs, kube.signal);
 }

@@ -5,9 +5,9 @@ import { stableJson } from '../status/status.js';
 
 /** The HA metadata of the resource's cluster, in the place that `settings` name. */
 export async function readOwnHa(pass: Pass, settings: HaSettings, clusterId = pass.cluster.clusterId): Promise<HaData> {
-  const { kube, cluster, wanted, history } = pass;
+  const { kube, cluster, desired, history } = pass;
   const { fresh, inherited, run } = history.record;
-  const model = wanted ?? history.reconciled;
+  const model = desired ?? history.reconciled;
   const ranThere = !fresh && !inherited && !!run && stableJson(run.setup.ha) === stableJson(settings);
   try {
     return await readHa(kube, cluster.namespace, clusterId, settings, model && { model, ranThere });

@@ -58,7 +58,7 @@ function annotationsOf(pass: Pass, exception: JobException): Record<string, stri
 }
 
 /** The health checks that a user can turn on. Their baselines live in memory, so a new operator starts them afresh. */
-export async function findIllness(pass: Pass, job: JobOverview, run: RunMemory): Promise<string | undefined> {
+export async function checkHealth(pass: Pass, job: JobOverview, run: RunMemory): Promise<string | undefined> {
   const { options, now } = pass;
   if (!options['cluster.health-check.enabled'] || isTerminal(job.state)) return undefined;
   const metrics = await pass.flink.metrics(job.id, ['numRestarts', 'fullRestarts', 'numberOfCompletedCheckpoints']);

@@ -9,16 +9,16 @@ import type { Pass } from '../pass.js';
 import { mayUseHa } from '../preflight/ha-rights.js';
 import { findEarlierState, findNewestState } from '../restore/failover.js';
 import { readRestoreRecord } from '../restore/restore-record.js';
-import { viewAsTenant } from '../session/job-view.js';
+import { viewForSessionJob } from '../session/job-view.js';
 import { listSharedJobs } from '../session/listing.js';
-import { readHost } from '../session/session-cluster.js';
-import { readTenants } from '../session/session-jobs.js';
-import type { JobView, Look, Observation, Situation } from '../situation.js';
-import { takeIn } from '../state/observed.js';
+import { readSessionCluster } from '../session/session-cluster.js';
+import { readSessionJobs } from '../session/session-jobs.js';
+import type { JobView, Fetch, Observation, Situation } from '../situation.js';
+import { updateStatusFrom } from '../state/observed.js';
 import { isTerminal } from '../state/stored-state.js';
 import { finalCheckpoints } from './fresh-stats.js';
 import { readOwnHa } from './ha-access.js';
-import { findIllness, findRestartLoop, reportExceptions } from './health.js';
+import { checkHealth, findRestartLoop, reportExceptions } from './health.js';
 import { findStray, isRecordedCluster, observeSpare } from './other-clusters.js';
 import { findTraces } from './traces.js';
 
@@ -31,17 +31,19 @@ const SLOW_CREATION_MS = 5000;
 
 /** Looks at the cluster and the job, and brings the ledger up to date with what they show. */
 export async function observe(pass: Pass, { live }: { live: boolean }): Promise<Observation> {
-  const { ledger, memory, subject } = pass;
+  const { ledger, memory, jobKind } = pass;
   const { hasRun, job } = pass.history;
-  const host =
-    subject.host && live ? await readHost(pass.environment, pass.kube, pass.resource, { live }) : subject.host;
+  const sessionCluster =
+    jobKind.sessionCluster && live
+      ? await readSessionCluster(pass.environment, pass.kube, pass.resource, { live })
+      : jobKind.sessionCluster;
   const { cluster, isLive } = await observeCluster(pass, live);
   pass.fenced = false;
   const seen: Observation = {
-    live: isLive && (live || !host),
+    live: isLive && (live || !sessionCluster),
     at: pass.now,
     cluster,
-    host,
+    sessionCluster,
     job: { reach: 'unreachable', why: cluster.jobManager === 'present' ? 'its pod is not ready' : 'it is not running' },
     untouched: false,
     checks: memory.checks,
@@ -50,50 +52,51 @@ export async function observe(pass: Pass, { live }: { live: boolean }): Promise<
   if (pass.now - (memory.mayUseHaAt ?? -Infinity) < RIGHTS_MS) seen.mayUseHa = true;
 
   // A session cluster outlives a run, and may be running the job when nothing says so.
-  if (hasRun || host) {
-    const id = host ? job.jobId : ledger.record.run?.deploymentUid;
+  if (hasRun || sessionCluster) {
+    const id = sessionCluster ? job.jobId : ledger.record.run?.deploymentUid;
     const run = (memory.run = memory.run && memory.run.id === id ? memory.run : { id });
     if (cluster.jobManager === 'present' && cluster.ready)
       await askFlink(pass, seen, () => observeJob(pass, seen, run));
     if (seen.job.reach !== 'listed' || seen.job.state !== 'RUNNING')
       cluster.trouble ??= await findMountTrouble(pass, cluster);
-    if (host) seen.cluster = viewAsTenant(pass, host, cluster, seen.job);
+    if (sessionCluster) seen.cluster = viewForSessionJob(pass, sessionCluster, cluster, seen.job);
     seen.untouched = isUntouched(pass, seen, run);
     seen.restartLoop = findRestartLoop(run, pass.now);
   }
-  const stray = host ? undefined : await findStray(pass);
+  const stray = sessionCluster ? undefined : await findStray(pass);
   seen.stray = stray?.id;
-  takeIn(pass, seen);
+  updateStatusFrom(pass, seen);
   // A Deployment is released only once the record has its uid, so with any other the record is not the newest.
   const isUnrecorded =
     cluster.jobManager === 'present' && !isRecordedCluster(ledger.record, pass.cluster.clusterId, cluster);
-  if (!host && !pass.verified && (isUnrecorded || stray?.isReleased)) ledger.record.unverified ??= 'foreign';
+  if (!sessionCluster && !pass.verified && (isUnrecorded || stray?.isReleased)) ledger.record.unverified ??= 'foreign';
   return seen;
 }
 
 export function situationOf(pass: Pass, seen: Observation): Situation {
-  const { now, generation, wanted, blank, options, history, resource, deletedAt } = pass;
-  return { now, uid: resource.metadata.uid, generation, wanted, blank, options, history, seen, deletedAt };
+  const { now, generation, desired, blank, options, history, resource, deletedAt } = pass;
+  return { now, uid: resource.metadata.uid, generation, desired, blank, options, history, seen, deletedAt };
 }
 
 async function observeCluster(pass: Pass, live: boolean): Promise<{ cluster: ClusterView; isLive: boolean }> {
   const { status, record } = pass.ledger;
-  const { host } = pass.subject;
+  const { sessionCluster } = pass.jobKind;
   const deploymentUid = record.run?.deploymentUid;
   const view = (parts: ClusterParts) => {
-    const cluster = viewCluster(parts, { name: host?.model.name ?? pass.ref.name, deploymentUid });
+    const cluster = viewCluster(parts, { name: sessionCluster?.model.name ?? pass.ref.name, deploymentUid });
     // A warm cluster knows the job only since it was submitted, however long it had been up by then.
     const process = record.run?.process;
     return process ? { ...cluster, firstProcess: cluster.process === process, neverStarted: false } : cluster;
   };
-  if (host && !RESOURCE_NAME.test(host.model.name)) return { cluster: view({ pods: [] }), isLive: true };
+  if (sessionCluster && !RESOURCE_NAME.test(sessionCluster.model.name))
+    return { cluster: view({ pods: [] }), isLive: true };
   const cached = live ? undefined : pass.environment.cache?.read(pass.cluster);
   if (cached) {
     const cluster = view(cached);
     const isRecorded =
       cluster.jobManager === 'present' && (!deploymentUid || cached.jobManager?.metadata.uid === deploymentUid);
     // The cache may lag, so it is believed only where it agrees with what is recorded.
-    const isMissing = host ? host.state !== 'up' : status.jobManagerDeploymentStatus === 'MISSING';
+    const isMissing = sessionCluster ? sessionCluster.state !== 'up' : status.jobManagerDeploymentStatus === 'MISSING';
     if (isMissing ? !cluster.remains : isRecorded) return { cluster, isLive: false };
   }
   return { cluster: view(await readCluster(pass.kube, pass.cluster)), isLive: true };
@@ -113,18 +116,18 @@ async function askFlink(pass: Pass, seen: Observation, ask: () => Promise<unknow
 async function observeJob(pass: Pass, seen: Observation, run: RunMemory): Promise<void> {
   const { flink, ledger, options, history } = pass;
   const { jobId } = history.job;
-  const jobs = pass.subject.host
+  const jobs = pass.jobKind.sessionCluster
     ? await listSharedJobs(pass, seen.cluster)
     : await flink.jobs({ isNew: ledger.status.jobManagerDeploymentStatus !== 'READY' });
   const found = jobs.find(({ id }) => id === jobId);
   // On a cluster that outlives its jobs, one that is missing is started again at once.
-  const wasAccepted = pass.subject.host || (ledger.record.run?.process && !ledger.record.run.unsent);
+  const wasAccepted = pass.jobKind.sessionCluster || (ledger.record.run?.process && !ledger.record.run.unsent);
   const isMissed = !found && wasAccepted && history.hasRun && !isTerminal(history.job.state);
   if (isMissed && jobId && (await flink.knows(jobId))) throw new Error('it has the job, but does not report on it');
   const job: JobView = found ? { reach: 'listed', ...found } : { reach: 'unlisted' };
   seen.job = job;
   seen.jobs = jobs;
-  if (history.hasRun && !pass.subject.host && !ledger.status.clusterInfo?.['flink-version']) {
+  if (history.hasRun && !pass.jobKind.sessionCluster && !ledger.status.clusterInfo?.['flink-version']) {
     seen.version = await flink.version().catch(() => undefined);
   }
   if (job.reach !== 'listed' || !history.hasRun) return;
@@ -136,7 +139,7 @@ async function observeJob(pass: Pass, seen: Observation, run: RunMemory): Promis
   // The rest only adds detail, so its failure changes nothing.
   await Promise.allSettled([
     reportExceptions(pass, job, run),
-    findIllness(pass, job, run).then((illness) => (seen.unhealthy = illness)),
+    checkHealth(pass, job, run).then((symptom) => (seen.unhealthy = symptom)),
     job.state === 'FAILED' &&
       !ledger.record.run?.failure &&
       flink.failureOf(job.id).then((trace) => (seen.failure = trace)),
@@ -144,9 +147,14 @@ async function observeJob(pass: Pass, seen: Observation, run: RunMemory): Promis
 }
 
 /** Whether the run is known not to have begun processing, in which case its starting point is still its newest state. */
-function isUntouched({ ledger: { record }, now }: Pass, { cluster, job, host }: Observation, run: RunMemory): boolean {
+function isUntouched(
+  { ledger: { record }, now }: Pass,
+  { cluster, job, sessionCluster }: Observation,
+  run: RunMemory,
+): boolean {
   // A session cluster forgets a job some time after its end, so not listing one that it accepted proves nothing.
-  if (record.run?.ranSince !== undefined || (host && !record.submitting && job.reach === 'unlisted')) return false;
+  if (record.run?.ranSince !== undefined || (sessionCluster && !record.submitting && job.reach === 'unlisted'))
+    return false;
   const notBegun = job.reach === 'unlisted' || (job.reach === 'listed' && job.state === 'INITIALIZING');
   const isOurs = cluster.parts.jobManager?.metadata.uid === record.run?.deploymentUid;
   const proven = isOurs && (cluster.neverStarted || (cluster.firstProcess && notBegun));
@@ -166,7 +174,7 @@ async function findMountTrouble({ kube, ref, now }: Pass, { creating }: ClusterV
 }
 
 /** Adds one fact that the plan asked for. */
-export async function look(pass: Pass, seen: Observation, step: Look): Promise<void> {
+export async function fetchFact(pass: Pass, seen: Observation, step: Fetch): Promise<void> {
   const { jobId = '' } = pass.ledger.status.jobStatus;
   const { stop, run } = pass.ledger.record;
   switch (step.at) {
@@ -183,8 +191,8 @@ export async function look(pass: Pass, seen: Observation, step: Look): Promise<v
       seen.ha = await readOwnHa(pass, step.settings);
       pass.fenced = false;
       return;
-    case 'inheritance':
-      seen.inheritance = (await findEarlierState(pass, step.model)) ?? { found: 'nothing' };
+    case 'prior-state':
+      seen.priorState = (await findEarlierState(pass, step.model)) ?? { found: 'nothing' };
       return;
     case 'restore-record':
       seen.saved = (await readRestoreRecord(pass)).content;
@@ -199,19 +207,19 @@ export async function look(pass: Pass, seen: Observation, step: Look): Promise<v
     case 'spare':
       seen.spare = await observeSpare(pass);
       return;
-    case 'tenants':
-      seen.tenants = await readTenants(pass);
+    case 'session-jobs':
+      seen.sessionJobs = await readSessionJobs(pass);
       pass.fenced = false;
       return;
     case 'storage': {
-      const model = pass.wanted ?? pass.history.reconciled;
+      const model = pass.desired ?? pass.history.reconciled;
       const found = model && run && (await findNewestState(pass, model, jobId, run.setup));
       // Finding nothing proves nothing: the job's code may have named another directory.
       seen.stored = typeof found === 'object' ? found : {};
       return;
     }
     case 'crd':
-      seen.crdMayBeGoing = (await isCrdTerminating(pass.kube, pass.subject.kind, pass.resource)) ?? true;
+      seen.crdMayBeGoing = (await isCrdTerminating(pass.kube, pass.jobKind.kind, pass.resource)) ?? true;
       return;
   }
 }

@@ -17,7 +17,7 @@ export async function observeSpare(pass: Pass): Promise<SpareView> {
     cluster = viewCluster(await readCluster(kube, where), owner);
   }
   const view = { cluster, rehearsed: memory.rehearsedOn === deploymentUid };
-  const model = pass.wanted ?? pass.history.reconciled;
+  const model = pass.desired ?? pass.history.reconciled;
   if (!cluster.ready || !model) return view;
   const rest = pass.restOf(model, clusterId);
   try {

@@ -2,9 +2,9 @@
 import type { RestorePoint, RunSetup } from '../../../api/record.js';
 import { SAVEPOINT_PATH } from '../../../flink/config/keys.js';
 import { withImpliedHa } from '../../../flink/model/implied-ha.js';
-import type { ClusterModel } from '../../../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import { configMapName, GENERATION_ANNOTATION, LAST_STATE_MARKER } from '../../../flink/names.js';
-import { describeLaunched, isSessionLaunch, wasLaunchedAs } from '../../../flink/objects/launched.js';
+import { resolveLaunched, isSessionLaunch, wasLaunchedAs } from '../../../flink/objects/launched.js';
 import { buildCluster } from '../../../flink/objects/objects.js';
 import type { JobOverview } from '../../../flink/rest/rest.js';
 import { buildWarmCluster, clusterIdsOf } from '../../../flink/warm/cluster.js';
@@ -42,7 +42,7 @@ export interface Trace {
   haJobs: string[];
 }
 
-export function findTraces(pass: Pass, seen: Observation, model: ClusterModel): Promise<Trace[]> {
+export function findTraces(pass: Pass, seen: Observation, model: ResolvedSpec): Promise<Trace[]> {
   const { kube, ref, environment, history } = pass;
   const { record } = history;
   // Taking a running fleet over should cost no request for each cluster that it does not have.
@@ -67,11 +67,11 @@ export function findTraces(pass: Pass, seen: Observation, model: ClusterModel): 
   );
 }
 
-async function readLaunch(pass: Pass, id: string, { parts }: ClusterView, model: ClusterModel) {
-  const { kube, ref, generation, owner, wanted } = pass;
+async function readLaunch(pass: Pass, id: string, { parts }: ClusterView, model: ResolvedSpec) {
+  const { kube, ref, generation, owner, desired } = pass;
   const [configMap, { jobManager }] = [await kube.get(configMaps, { ...ref, name: configMapName(id) }), parts];
   if (!configMap) return undefined;
-  const found = describeLaunched(configMap, model);
+  const found = resolveLaunched(configMap, model);
   const [path, implied] = [found.config.get(SAVEPOINT_PATH), withImpliedHa(model)];
   const impliedHa = implied.impliedHa && found.ha.type === 'kubernetes';
   const { annotations, ownerReferences } = jobManager?.metadata ?? {};
@@ -79,7 +79,7 @@ async function readLaunch(pass: Pass, id: string, { parts }: ClusterView, model:
     annotations?.[GENERATION_ANNOTATION] === String(generation) && ownerReferences?.[0]?.uid === owner.uid;
   const isSameLaunch = () => {
     // The implied HA may have been added since, and restarts nothing.
-    const spec = impliedHa ? implied : pass.subject.describe(model.spec);
+    const spec = impliedHa ? implied : pass.jobKind.resolve(model.spec);
     const launch = { ...launchFor(pass), clusterId: id, jobId: found.fixedJobId, savepointPath: path };
     const objects = (id === ref.name ? buildCluster : buildWarmCluster)(spec, launch);
     return !!jobManager && wasLaunchedAs(configMap, jobManager, objects);
@@ -89,11 +89,11 @@ async function readLaunch(pass: Pass, id: string, { parts }: ClusterView, model:
     jobId: found.fixedJobId,
     restore: path === LAST_STATE_MARKER ? { from: 'ha' } : path ? { from: 'path', path } : { from: 'empty' },
     isSession: isSessionLaunch(found),
-    isCurrent: !!wanted && (isThisGeneration || isSameLaunch()),
+    isCurrent: !!desired && (isThisGeneration || isSameLaunch()),
   } satisfies Launched;
 }
 
-async function listJobs(pass: Pass, id: string, model: ClusterModel): Promise<JobOverview[] | undefined> {
+async function listJobs(pass: Pass, id: string, model: ResolvedSpec): Promise<JobOverview[] | undefined> {
   try {
     return (await pass.restOf(model, id).jobs()).filter(({ name }) => !name.startsWith(REHEARSAL_NAME));
   } catch {
@@ -103,7 +103,7 @@ async function listJobs(pass: Pass, id: string, model: ClusterModel): Promise<Jo
 }
 
 /** An ordinary deletion leaves none that a JobManager would recover; nor does one that was declined with its record. */
-async function listHaJobs(pass: Pass, id: string, { ha, options }: ClusterModel): Promise<string[]> {
+async function listHaJobs(pass: Pass, id: string, { ha, options }: ResolvedSpec): Promise<string[]> {
   // Reading a shared ZooKeeper lays claim to a node.
   const mayBeUsed = id === pass.ref.name || options['job.upgrade.strategy'] === 'warm';
   const { jobs, recoverable } = await readOwnHa(pass, mayBeUsed ? ha : { type: 'none' }, id);

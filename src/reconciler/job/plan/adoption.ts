@@ -3,14 +3,14 @@
 import { OPTION_PREFIX } from '../../../api/options.js';
 import type { RestorePoint } from '../../../api/record.js';
 import { withImpliedHa } from '../../../flink/model/implied-ha.js';
-import type { ClusterModel } from '../../../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import type { JobOverview } from '../../../flink/rest/rest.js';
 import { stalled, working } from '../../verdict.js';
 import type { Trace } from '../observe/traces.js';
 import { isNewer, restoreRecordName } from '../restore/restore-record.js';
-import { rest, type FoundRun, type Situation, type Step, type StepOf } from '../situation.js';
+import { wait, type FoundRun, type Situation, type Step, type StepOf } from '../situation.js';
 import { isSuspended, isTerminal, setupOf } from '../state/stored-state.js';
-import { waitForHost } from './session-job.js';
+import { waitForSessionCluster } from './session-job.js';
 import { wasSubmittedByApache } from './stopped.js';
 
 /** A Deployment's time of creation is cut to the second. */
@@ -24,40 +24,40 @@ const UNKNOWN_START = unknownPoint('what the job was started from was lost with 
 
 /** The next step towards a record that can be trusted, or `undefined` if it can. */
 export function planAdoption(situation: Situation): Step | undefined {
-  const { wanted, history, seen, deletedAt, options } = situation;
+  const { desired, history, seen, deletedAt, options } = situation;
   const { record, job, since } = history;
   if (!record.unverified) return undefined;
   // Whatever its spec, a resource can be deleted.
-  const model = wanted ?? history.reconciled ?? (deletedAt === undefined ? undefined : situation.blank);
-  if (!model) return rest(working('Pending', 'Waiting for a valid spec'), options['reconcile.interval']);
+  const model = desired ?? history.reconciled ?? (deletedAt === undefined ? undefined : situation.blank);
+  if (!model) return wait(working('Pending', 'Waiting for a valid spec'), options['reconcile.interval']);
 
   const { saved } = seen;
-  if (!saved) return { action: 'look', at: 'restore-record' };
+  if (!saved) return { action: 'fetch', at: 'restore-record' };
   if (typeof saved === 'object') {
     const isDeclined = !options['job.restore-record.enabled'] && saved.record.uid !== situation.uid;
     const knowsMore =
       (record.fresh && !saved.record.fresh) || isNewer(saved, { ...record, jobId: job.jobId, reconciledAt: since });
     if (knowsMore && !isDeclined) return { action: 'load-record', model, saved };
   }
-  return seen.host ? adoptSessionJob(situation, model) : adoptCluster(situation, model);
+  return seen.sessionCluster ? adoptSessionJob(situation, model) : adoptCluster(situation, model);
 }
 
 function unknownJob({ options }: Situation, message: string): Step {
   const verdict = stalled('JobUnknown', `Nothing is started or stopped, because ${message}`);
-  return rest(verdict, options['observer.progress-check.interval']);
+  return wait(verdict, options['observer.progress-check.interval']);
 }
 
 /** Whether something that began at this time can be what the record is too old to know of. */
 const isAfterRecord = ({ history: { record, since } }: Situation, time: number) => !!record.fresh || time >= since;
 
-function adoptSessionJob(situation: Situation, model: ClusterModel): Step {
+function adoptSessionJob(situation: Situation, model: ResolvedSpec): Step {
   const { history, seen, deletedAt } = situation;
-  const { jobs, host, tenants } = seen;
+  const { jobs, sessionCluster, sessionJobs } = seen;
   const { fresh, unverified, submitting } = history.record;
   const asRecorded: Step = { action: 'adopt', model };
   if (submitting || (seen.job.reach === 'listed' && isLive(seen.job))) return asRecorded;
-  const mayWait = fresh && deletedAt === undefined && !(host?.state === 'missing' && isSuspended(model.spec));
-  const waiting = !jobs && mayWait && host && waitForHost(situation, host);
+  const mayWait = fresh && deletedAt === undefined && !(sessionCluster?.state === 'missing' && isSuspended(model.spec));
+  const waiting = !jobs && mayWait && sessionCluster && waitForSessionCluster(situation, sessionCluster);
   if (waiting) return waiting;
 
   const isLost = fresh && hasLostItsPast(situation);
@@ -69,8 +69,8 @@ function adoptSessionJob(situation: Situation, model: ClusterModel): Step {
       // An ordinary deletion leaves a cancelled job of the same name.
       (job.name === name ? isLive(job) || unverified === 'lost' : isLost && isLive(job)),
   );
-  if (suspects.length > 0 && !tenants) return { action: 'look', at: 'tenants' };
-  const unmanaged = suspects.filter(({ id }) => !tenants?.some(({ jobId }) => jobId === id));
+  if (suspects.length > 0 && !sessionJobs) return { action: 'fetch', at: 'session-jobs' };
+  const unmanaged = suspects.filter(({ id }) => !sessionJobs?.some(({ jobId }) => jobId === id));
   const [newest] = unmanaged.filter((job) => job.name === name).sort(liveThenNewest);
   const live = unmanaged.filter((job) => isLive(job) && (job.name === name || !newest));
   if (deletedAt === undefined && live.length > (newest ? 1 : 0)) {
@@ -115,11 +115,11 @@ function candidateOf(trace: Trace, isWarm: boolean): Candidate {
   return { trace, job, jobId, rank, beganAt: job?.startTime ?? cluster.createdAt + CREATION_MS };
 }
 
-function adoptCluster(situation: Situation, model: ClusterModel): Step {
+function adoptCluster(situation: Situation, model: ResolvedSpec): Step {
   const { now, history, seen, deletedAt } = situation;
   const { record, hasRun } = history;
   const { traces } = seen;
-  if (!traces) return { action: 'look', at: 'traces', model };
+  if (!traces) return { action: 'fetch', at: 'traces', model };
   const candidates = traces
     .filter(({ cluster, isRecorded }) => cluster.jobManager === 'present' && !isRecorded)
     .map((trace) => candidateOf(trace, trace.id !== model.name))
@@ -138,7 +138,7 @@ function adoptCluster(situation: Situation, model: ClusterModel): Step {
     if (silent && running.length === 0) {
       const why = `cluster ${silent.id} may be running the job, and its JobManager does not answer`;
       return now - silent.cluster.changedAt < PATIENCE_MS
-        ? rest(working('JobUnknown', `Waiting, because ${why}`), ASK_AGAIN_MS)
+        ? wait(working('JobUnknown', `Waiting, because ${why}`), ASK_AGAIN_MS)
         : unknownJob(situation, `${why}. Let the operator reach it.`);
     }
   }
@@ -151,7 +151,7 @@ function adoptCluster(situation: Situation, model: ClusterModel): Step {
   return adoptRemains(situation, model, traces);
 }
 
-function adoptRun(model: ClusterModel, { trace, job, jobId, rank }: Candidate, all: Candidate[]): Step {
+function adoptRun(model: ResolvedSpec, { trace, job, jobId, rank }: Candidate, all: Candidate[]): Step {
   const { id, cluster, launched } = trace;
   const isWarm = id !== model.name;
   // Without HA, a warm cluster forgets its job when its JobManager restarts.
@@ -174,7 +174,7 @@ function adoptRun(model: ClusterModel, { trace, job, jobId, rank }: Candidate, a
 }
 
 /** No job is left to adopt. What remains is HA metadata, or a cluster that is idle or on its way out. */
-function adoptRemains(situation: Situation, model: ClusterModel, traces: Trace[]): Step {
+function adoptRemains(situation: Situation, model: ResolvedSpec, traces: Trace[]): Step {
   const { history, options } = situation;
   const { record, job } = history;
   const isOurs = ({ cluster }: Trace) => cluster.jobManager !== 'foreign';
@@ -210,17 +210,17 @@ const hasLostItsPast = ({ history: { record }, seen: { saved } }: Situation): bo
   saved === 'unreadable' || (record.unverified === 'lost' && saved !== 'never-started');
 
 /** Nothing says where the state is. The job is new only if nothing says that it has had any. */
-function withoutRun(situation: Situation, model: ClusterModel, hadCluster: boolean): Step {
+function withoutRun(situation: Situation, model: ResolvedSpec, hadCluster: boolean): Step {
   const { history, seen, options, deletedAt } = situation;
   const hasPast = hadCluster || hasLostItsPast(situation);
   const isDeclined = !options['job.restore-record.enabled'] || deletedAt !== undefined;
   if (!hasPast || model.upgradeMode === 'stateless' || isDeclined) return { action: 'adopt', model };
   if (seen.saved === 'unreadable') {
     const message =
-      `ConfigMap ${restoreRecordName(model.name, !!seen.host)} holds this job's restore point, but cannot be read. ` +
+      `ConfigMap ${restoreRecordName(model.name, !!seen.sessionCluster)} holds this job's restore point, but cannot be read. ` +
       'Repair it, or run the release that wrote it. ' +
       `To go without the state that it names, set ${OPTION_PREFIX}job.restore-record.enabled to false.`;
-    return rest(stalled('RestoreFailed', message), options['observer.progress-check.interval']);
+    return wait(stalled('RestoreFailed', message), options['observer.progress-check.interval']);
   }
   const sign = hadCluster ? 'a cluster of this name was still there' : "it came with the operator's finalizer";
   const restore = unknownPoint(`the resource has no record of its state, yet it is not new, since ${sign}`);

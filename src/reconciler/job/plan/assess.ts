@@ -1,32 +1,32 @@
 import { NameTakenError } from '../../../service/cluster-objects.js';
 import { errorType, restorePointUnknown, stalled, working, type Verdict } from '../../verdict.js';
-import { rest, type Rest, type Situation } from '../situation.js';
-import type { History } from '../state/stored-state.js';
+import { wait, type Wait, type Situation } from '../situation.js';
+import type { StateView } from '../state/stored-state.js';
 import { paceOf, recentRestarts, RESTARTS_IN_A_LOOP } from './pace.js';
-import { waitForHost } from './session-job.js';
+import { waitForSessionCluster } from './session-job.js';
 
 /** A JobManager that has just taken over needs a moment to recover its job. */
 const RECOVERY_GRACE_MS = 60_000;
 
 /** Whether the job failed because the path that it was to restore does not exist. A restart would look there again. */
-export const missedItsState = ({ record: { restore, run } }: History): boolean =>
+export const missedItsState = ({ record: { restore, run } }: StateView): boolean =>
   restore.from === 'path' && /Cannot find (checkpoint or savepoint|meta data) file/.test(run?.failure?.message ?? '');
 
 export const nameTaken = (name: string): Verdict =>
   stalled('NameTaken', new NameTakenError('Deployment', name).message);
 
 /** What to say about a run that needs nothing done, and when to look at it again. */
-export function assess(situation: Situation): Rest {
+export function assess(situation: Situation): Wait {
   const { now, history, seen, options } = situation;
   const { job, record, phase, since } = history;
   const { cluster } = seen;
   const readyBy = since + options['deployment.readiness.timeout'];
   const until = (ms: number) => (history.isStable || readyBy <= now ? ms : Math.min(ms, readyBy - now));
-  const routine = (verdict: Verdict) => rest(verdict, until(options['reconcile.interval']));
-  const inMotion = (verdict: Verdict) => rest(verdict, until(paceOf(situation)));
+  const routine = (verdict: Verdict) => wait(verdict, until(options['reconcile.interval']));
+  const inMotion = (verdict: Verdict) => wait(verdict, until(paceOf(situation)));
   const ended = (verdict: Verdict) => {
     const retireIn = Number(job.updateTime ?? now) + options['jm-deployment.shutdown-ttl'] - now;
-    return rest(verdict, until(Math.min(options['reconcile.interval'], retireIn > 0 ? retireIn : Infinity)));
+    return wait(verdict, until(Math.min(options['reconcile.interval'], retireIn > 0 ? retireIn : Infinity)));
   };
 
   if (cluster.jobManager === 'foreign') return routine(nameTaken(cluster.parts.jobManager?.metadata.name ?? ''));
@@ -42,7 +42,7 @@ export function assess(situation: Situation): Rest {
     const reason = recentRestarts(situation) >= RESTARTS_IN_A_LOOP ? 'RestartLoop' : 'JobFailed';
     return ended({ state: 'stalled', reason, message, errorType: type });
   }
-  if (record.run?.vanished || (seen.host && cluster.jobManager !== 'present'))
+  if (record.run?.vanished || (seen.sessionCluster && cluster.jobManager !== 'present'))
     return routine(stalled('JobNotFound', 'Job Not Found'));
   if (cluster.jobManager !== 'present')
     return routine(stalled('Missing', 'The JobManager Deployment is missing', 'MissingJobManager'));
@@ -60,8 +60,9 @@ export function assess(situation: Situation): Rest {
     });
   }
 
-  const hostless = seen.host && seen.job.reach === 'unreachable' && waitForHost(situation, seen.host);
-  if (hostless) return hostless;
+  const waiting =
+    seen.sessionCluster && seen.job.reach === 'unreachable' && waitForSessionCluster(situation, seen.sessionCluster);
+  if (waiting) return waiting;
 
   const isLate = now >= readyBy;
   if (cluster.trouble) {

@@ -1,5 +1,5 @@
 import { stalled, working } from '../../verdict.js';
-import { isStep, rest, type Situation, type Step } from '../situation.js';
+import { isStep, wait, type Situation, type Step } from '../situation.js';
 import { isTerminal } from '../state/stored-state.js';
 import { paceOf } from './pace.js';
 import { restorePointOf } from './restore.js';
@@ -12,34 +12,34 @@ const PATIENCE_MS = 20_000;
 
 /** The plan for a resource that is being deleted. */
 export function planDeletion(situation: Situation, deletedAt: number): Step {
-  const { wanted, history, seen } = situation;
+  const { desired, history, seen } = situation;
   const { record, reconciled, hasRun } = history;
   const { cluster } = seen;
   // If its CRD goes and comes back, such a job is to be found as it is, and not run again.
   const hasEnded = hasRun && !record.stop && (history.job.state === 'FINISHED' || history.job.state === 'FAILED');
 
   if (record.keepState === undefined) {
-    const specs = [wanted, reconciled].filter((model) => !!model);
+    const specs = [desired, reconciled].filter((model) => !!model);
     if (!hasEnded && specs.length > 0 && specs.every((model) => model.spec.job && model.upgradeMode === 'stateless'))
-      return { action: 'note', changes: { keepState: false } };
-    if (seen.crdMayBeGoing === undefined) return { action: 'look', at: 'crd' };
-    return { action: 'note', changes: { keepState: seen.crdMayBeGoing } };
+      return { action: 'update-record', changes: { keepState: false } };
+    if (seen.crdMayBeGoing === undefined) return { action: 'fetch', at: 'crd' };
+    return { action: 'update-record', changes: { keepState: seen.crdMayBeGoing } };
   }
   if (hasRun && history.isSessionCluster) return stopCluster(situation, deletedAt);
   if (hasRun && !(hasEnded && record.keepState))
     return record.keepState ? stopKeepingState(situation, deletedAt) : stopForGood(situation);
 
-  if (cluster.jobManager !== 'foreign' && !seen.host) {
-    if (cluster.remains) return { action: 'clear' };
+  if (cluster.jobManager !== 'foreign' && !seen.sessionCluster) {
+    if (cluster.remains) return { action: 'delete-cluster' };
     if (!seen.ha) {
-      return { action: 'look', at: 'ha', settings: record.run?.setup.ha ?? { type: 'none' } };
+      return { action: 'fetch', at: 'ha', settings: record.run?.setup.ha ?? { type: 'none' } };
     }
   }
   if (record.keepState && !record.final && !record.fresh && !hasEnded) {
     const restore = restorePointOf(situation);
     return isStep(restore) ? restore : { action: 'stopped', restore };
   }
-  return { action: 'finish', keep: record.keepState };
+  return { action: 'finalize', keep: record.keepState };
 }
 
 function stopForGood(situation: Situation): Step {
@@ -63,7 +63,7 @@ function stopForGood(situation: Situation): Step {
   const message =
     'The deletion waits for the job to run, to take its savepoint. ' +
     'Turn kubernetes.operator.job.savepoint-on-deletion off to go without.';
-  return rest(stalled('SavepointError', message), paceOf(situation));
+  return wait(stalled('SavepointError', message), paceOf(situation));
 }
 
 function stopKeepingState(situation: Situation, deletedAt: number): Step {
@@ -71,7 +71,7 @@ function stopKeepingState(situation: Situation, deletedAt: number): Step {
   const { stop, savepointFailure } = history.record;
   const mode = options['job.savepoint-on-deletion'] && !savepointFailure ? 'savepoint' : 'last-state';
   const step = stop ? continueStop(situation, stop, undefined) : chooseStop(situation, { purpose: 'delete', mode });
-  if (step.action !== 'rest' || seen.savepoint?.state === 'pending') return step;
+  if (step.action !== 'wait' || seen.savepoint?.state === 'pending') return step;
   const patienceMs = deletedAt + PATIENCE_MS - now;
   if (patienceMs > 0) return { ...step, againInMs: Math.min(step.againInMs, patienceMs) };
   const restore = restorePointOf(situation);
@@ -84,18 +84,18 @@ function stopCluster(situation: Situation, deletedAt: number): Step {
   if (stop?.how === 'teardown') return continueStop(situation, stop, undefined);
   const blocked = keepState ? undefined : blockDeletion(situation);
   // The jobs that it had asked to stop, for an upgrade, are to go on until they are deleted.
-  if (blocked) return stop && blocked.action === 'rest' ? forget : blocked;
+  if (blocked) return stop && blocked.action === 'wait' ? forget : blocked;
   // One call that fails, or a JobManager that restarts, must not cost the jobs their chance to save their state.
   const mayAnswer = !seen.jobs && seen.cluster.jobManager === 'present' && now - deletedAt < PATIENCE_MS;
   if (keepState && mayAnswer) {
     const waiting = working(WAITING_FOR_JOBS, 'Waiting for the JobManager to list its jobs');
-    return rest(waiting, Math.min(paceOf(situation), deletedAt + PATIENCE_MS - now));
+    return wait(waiting, Math.min(paceOf(situation), deletedAt + PATIENCE_MS - now));
   }
   const request = { purpose: 'delete', mode: 'last-state' } as const;
   const step = chooseStop(situation, request);
   const hasWaited = now - Math.max(deletedAt, stop?.at ?? 0) >= DRAIN_PATIENCE_MS;
   // Planning as if the cluster did not answer gives the teardown, with its HA metadata kept where that is wanted.
-  return step.action === 'rest' && hasWaited
+  return step.action === 'wait' && hasWaited
     ? chooseStop({ ...situation, seen: { ...seen, jobs: undefined } }, request)
     : step;
 }

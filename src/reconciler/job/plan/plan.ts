@@ -25,13 +25,15 @@ function withHaRights(situation: Situation, step: Step): Step {
       : step.action === 'check' || step.action === 'prepare' || step.action === 'submit';
   const next = leadsToCluster && situation.seen.mayUseHa === undefined && targetOf(situation)?.model;
   const model = next && withImpliedHa(next);
-  return model && model.impliedHa && !situation.seen.host ? { action: 'look', at: 'ha-rights', model } : step;
+  return model && model.impliedHa && !situation.seen.sessionCluster
+    ? { action: 'fetch', at: 'ha-rights', model }
+    : step;
 }
 
 function planJob(situation: Situation): Step {
   const { record, hasRun } = situation.history;
-  if (record.probing) return { action: 'tidy' };
-  const pending = situation.seen.host && !hasRun && settleSubmission(situation, targetOf(situation));
+  if (record.probing) return { action: 'delete-probe' };
+  const pending = situation.seen.sessionCluster && !hasRun && settleSubmission(situation, targetOf(situation));
   if (pending) return pending;
   if (situation.deletedAt !== undefined) return planDeletion(situation, situation.deletedAt);
   return hasRun ? planRunning(situation) : planStopped(situation);

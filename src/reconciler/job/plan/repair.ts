@@ -1,4 +1,4 @@
-import { isStep, rest, type Situation, type Step, type Target } from '../situation.js';
+import { isStep, wait, type Situation, type Step, type Target } from '../situation.js';
 import { isSuspended, isTerminal, mayRerun } from '../state/stored-state.js';
 import { assess, missedItsState } from './assess.js';
 import { backOff, recentRestarts, RESTARTS_IN_A_LOOP } from './pace.js';
@@ -41,12 +41,12 @@ export function planRepair(situation: Situation, target: Target): Step | undefin
       options['job.restart.backoff.max'],
     );
     const due = Math.max(record.restarts?.at ?? 0, Number(job.updateTime ?? 0)) + delay;
-    if (now < due) return rest(assess(situation).verdict, due - now);
+    if (now < due) return wait(assess(situation).verdict, due - now);
     return chooseStop(situation, { purpose: 'restart', mode: modeOf(target), target, why: { reason, message } });
   };
 
   // A job that is started again now would only hold its cluster up.
-  if (cluster.jobManager === 'foreign' || seen.host?.state === 'draining') return undefined;
+  if (cluster.jobManager === 'foreign' || seen.sessionCluster?.state === 'draining') return undefined;
   if (job.state === 'CANCELED')
     return restart('RestartCancelledJob', 'The job was cancelled while its spec says running');
   if (job.state === 'FAILED') {
@@ -63,14 +63,14 @@ export function planRepair(situation: Situation, target: Target): Step | undefin
     const expired = now - Number(job.updateTime ?? now) >= options['jm-deployment.shutdown-ttl'];
     const wouldRerun = mayRerun(record.run?.setup) && !record.run?.process;
     return cluster.remains && (expired || wouldRerun || cluster.jobManager !== 'present')
-      ? { action: 'clear' }
+      ? { action: 'delete-cluster' }
       : undefined;
   }
   if (record.run?.vanished) return undefined;
   if (record.run && hasVanished(situation))
-    return { action: 'note', changes: { run: { ...record.run, vanished: true } } };
+    return { action: 'update-record', changes: { run: { ...record.run, vanished: true } } };
 
-  if (record.run?.process && !seen.host && seen.job.reach === 'unlisted') {
+  if (record.run?.process && !seen.sessionCluster && seen.job.reach === 'unlisted') {
     // Some jobs run only on an application cluster, which also shows a failure in the way that rollback knows.
     if (record.run.refusal)
       return restart(
@@ -78,16 +78,16 @@ export function planRepair(situation: Situation, target: Target): Step | undefin
         `Starting the job cold, because the warm cluster refused it: ${record.run.refusal}`,
       );
     return record.run.unsent && cluster.firstProcess
-      ? { action: 'run' }
+      ? { action: 'submit-warm-job' }
       : restart('Missing', 'The JobManager no longer has the job');
   }
   // It ended on our request, and its JobManager was replaced before that was seen.
   if (record.run?.stopSent && seen.job.reach === 'unlisted' && assess(situation).verdict.reason === 'JobNotFound') {
     return restart('Missing', 'The JobManager no longer has the job');
   }
-  if (seen.host && cluster.jobManager === 'absent')
+  if (seen.sessionCluster && cluster.jobManager === 'absent')
     return restart('Missing', 'The session cluster no longer has the job');
-  const lostTaskManagers = !seen.host && target.model.mode === 'standalone' && !cluster.parts.taskManager;
+  const lostTaskManagers = !seen.sessionCluster && target.model.mode === 'standalone' && !cluster.parts.taskManager;
   if (cluster.jobManager !== 'present' || lostTaskManagers) {
     if (!options['jm-deployment-recovery.enabled'] && !record.inherited) return undefined;
     return restart('RecoverDeployment', 'Recovering a cluster whose Deployment is missing');
@@ -96,9 +96,9 @@ export function planRepair(situation: Situation, target: Target): Step | undefin
 }
 
 /** Whether a job on a session or warm cluster is missing from a JobManager that would still have it, had it not ended. */
-function hasVanished({ history: { record, since }, seen: { job, cluster, host } }: Situation): boolean {
+function hasVanished({ history: { record, since }, seen: { job, cluster, sessionCluster } }: Situation): boolean {
   const { run } = record;
   if (job.reach !== 'unlisted' || !run?.process || run.ranSince === undefined || run.stopSent) return false;
-  const wouldRecover = (host?.model ?? run.setup).ha.type !== 'none' && cluster.createdAt <= since;
+  const wouldRecover = (sessionCluster?.model ?? run.setup).ha.type !== 'none' && cluster.createdAt <= since;
   return cluster.firstProcess || wouldRecover;
 }

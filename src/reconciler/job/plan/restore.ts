@@ -1,18 +1,18 @@
 import type { RestorePoint } from '../../../api/record.js';
 import { outlivesPods } from '../../../flink/model/durability.js';
-import type { ClusterModel } from '../../../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import { chooseRestorePoint, isSettled, sharesHa } from '../restore/restore-point.js';
-import type { Look, Situation, Step, Target } from '../situation.js';
+import type { Fetch, Situation, Step, Target } from '../situation.js';
 import { setupOf } from '../state/stored-state.js';
 
 /** Whether what the newest run writes under `uri` is still there once its pods are gone. */
 export function outlivesRun({ history, seen }: Situation, uri: string): boolean {
-  const pods = seen.host?.model ?? history.deployed;
+  const pods = seen.sessionCluster?.model ?? history.deployed;
   return !pods || outlivesPods(uri, pods);
 }
 
 /** Whether the HA metadata of the newest run could serve a run of `next`. */
-export function canUseHa(situation: Situation, next: ClusterModel | undefined): boolean {
+export function canUseHa(situation: Situation, next: ResolvedSpec | undefined): boolean {
   const { record, job } = situation.history;
   const setup = record.run?.setup;
   // Flink files checkpoints under the job id.
@@ -28,13 +28,13 @@ export function canUseHa(situation: Situation, next: ClusterModel | undefined): 
 }
 
 /** The state that the newest run leaves for a run of `next`, or what must be looked at to tell. */
-export function restorePointOf(situation: Situation, next?: ClusterModel): RestorePoint | Look {
+export function restorePointOf(situation: Situation, next?: ResolvedSpec): RestorePoint | Fetch {
   const { history, seen } = situation;
   const { restore: recorded, final: isFinal = false, run, stop } = history.record;
   const { jobId = '' } = history.job;
   const usesHa = !isSettled(recorded, isFinal) && canUseHa(situation, next);
-  if (usesHa && run && !seen.ha) return { action: 'look', at: 'ha', settings: run.setup.ha };
-  const givenUp = seen.host?.lastCheckpoints?.[jobId];
+  if (usesHa && run && !seen.ha) return { action: 'fetch', at: 'ha', settings: run.setup.ha };
+  const givenUp = seen.sessionCluster?.lastCheckpoints?.[jobId];
   const ha = usesHa && seen.ha?.jobs.has(jobId) ? { checkpointId: seen.ha.jobs.get(jobId) } : undefined;
   const point = chooseRestorePoint({
     recorded,
@@ -47,11 +47,11 @@ export function restorePointOf(situation: Situation, next?: ClusterModel): Resto
     jobId,
     run,
   });
-  return point.from === 'unknown' && point.search && !seen.stored ? { action: 'look', at: 'storage' } : point;
+  return point.from === 'unknown' && point.search && !seen.stored ? { action: 'fetch', at: 'storage' } : point;
 }
 
 /** The restore point that a spec names for a first deployment or a redeployment. */
-export function initialRestorePoint({ spec }: ClusterModel): RestorePoint {
+export function initialRestorePoint({ spec }: ResolvedSpec): RestorePoint {
   const path = spec.job?.initialSavepointPath?.trim();
   return path ? { from: 'path', path } : { from: 'empty' };
 }

@@ -1,7 +1,7 @@
 import { diffSpecs } from '../../../flink/model/diff.js';
-import type { ClusterModel } from '../../../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import { refused, working } from '../../verdict.js';
-import { rest, type Situation, type Step, type Target } from '../situation.js';
+import { wait, type Situation, type Step, type Target } from '../situation.js';
 import { isSuspended, isTerminal } from '../state/stored-state.js';
 import { assess } from './assess.js';
 import { planRepair, planRollback } from './repair.js';
@@ -19,7 +19,7 @@ export function planRunning(situation: Situation): Step {
   // A session cluster that is not going anywhere after all lets its jobs start again.
   const drainsInVain =
     situation.history.record.stop?.how === 'drain' &&
-    step.action === 'rest' &&
+    step.action === 'wait' &&
     step.verdict.reason !== WAITING_FOR_JOBS;
   return drainsInVain ? forget : step;
 }
@@ -37,7 +37,8 @@ function decide(situation: Situation): Step {
       ? diffSpecs(deployed.spec, target.model.spec, deployed.mode).kind
       : target.change;
   // A job leaves a cluster that is being replaced as it would for an upgrade of its own.
-  const mustLeave = seen.host?.state === 'draining' && seen.job.reach === 'listed' && !isTerminal(seen.job.state);
+  const mustLeave =
+    seen.sessionCluster?.state === 'draining' && seen.job.reach === 'listed' && !isTerminal(seen.job.state);
   const change = mustLeave && edit !== 'redeploy' ? 'upgrade' : edit;
 
   const discardsState = change === 'redeploy' || (isEdited && target.model.upgradeMode === 'stateless');
@@ -50,10 +51,10 @@ function decide(situation: Situation): Step {
     // An edit that has to wait, or that was refused before, must not leave a broken job broken.
     const step = planChange(situation, target, change, deployed);
     const isRecheck = step.action === 'check' && record.refusal?.generation === generation;
-    if (step.action !== 'rest' && !isRecheck) return step;
+    if (step.action !== 'wait' && !isRecheck) return step;
     if (seen.cluster.jobManager === 'held') return { action: 'release' };
     const repair = planRepair(situation, unchanged(situation, deployed));
-    return repair && repair.action !== 'rest' ? repair : step;
+    return repair && repair.action !== 'wait' ? repair : step;
   }
 
   if (record.scaling && !seen.cannotScale && canScale(situation, deployed, target.model))
@@ -64,12 +65,12 @@ function decide(situation: Situation): Step {
   return planRollback(situation, target) ?? planRepair(situation, target) ?? assess(situation);
 }
 
-function unchanged({ history }: Situation, deployed: ClusterModel): Target {
+function unchanged({ history }: Situation, deployed: ResolvedSpec): Target {
   const rollback = history.phase === 'ROLLED_BACK';
   return { model: deployed, recorded: history.reconciled ?? deployed, isCurrent: false, rollback, change: 'none' };
 }
 
-function planChange(situation: Situation, target: Target, change: Target['change'], deployed: ClusterModel): Step {
+function planChange(situation: Situation, target: Target, change: Target['change'], deployed: ResolvedSpec): Step {
   const { now, generation, history, seen, options } = situation;
   const { model } = target;
   if (change === 'scale' && !seen.cannotScale && canScale(situation, deployed, model))
@@ -78,20 +79,20 @@ function planChange(situation: Situation, target: Target, change: Target['change
   const suspends = isSuspended(model.spec);
   const wasRefused = history.record.refusal?.generation === generation;
   // A cluster that is being deleted will not run the job again, so there is no jar to fetch for it.
-  const checked = seen.host
-    ? !(seen.host.deleting && seen.host.state === 'draining')
+  const checked = seen.sessionCluster
+    ? !(seen.sessionCluster.deleting && seen.sessionCluster.state === 'draining')
     : options['job.upgrade.checks.enabled'];
   // A spare cluster is started only after the checks, and would count against the quota in a second round.
   if (!suspends && checked && !history.record.spare && (wasRefused || !isDown(situation))) {
     const { checks } = seen;
     if (!checks || (checks.failure && now - checks.at >= RECHECK_MS)) return { action: 'check', model };
-    if (checks.failure) return rest(refused(checks.failure), checks.at + RECHECK_MS - now);
+    if (checks.failure) return wait(refused(checks.failure), checks.at + RECHECK_MS - now);
   }
   // Whatever comes of it is known within a bounded time, and the pass that learns it plans again.
   const awaitsSavepoint = history.job.savepointInfo?.triggerId && history.job.state === 'RUNNING';
   if (awaitsSavepoint && !history.record.stop && !options['job.upgrade.ignore-pending-savepoint']) {
     const waiting = working('WaitingForSavepoint', 'Waiting for a savepoint in progress');
-    return rest(waiting, options['observer.progress-check.interval']);
+    return wait(waiting, options['observer.progress-check.interval']);
   }
   const purpose = change === 'redeploy' ? 'redeploy' : suspends ? 'suspend' : 'upgrade';
   const warm = purpose === 'upgrade' ? planWarmUpgrade(situation, target, isDown(situation)) : undefined;
@@ -106,7 +107,7 @@ function isDown({ history, seen: { cluster, job, restartLoop, untouched } }: Sit
   return broken || untouched || isTerminal(history.job.state);
 }
 
-function canScale({ seen: { job, cluster }, options }: Situation, from: ClusterModel, to: ClusterModel): boolean {
+function canScale({ seen: { job, cluster }, options }: Situation, from: ResolvedSpec, to: ResolvedSpec): boolean {
   if (from.mode === 'standalone') {
     // More TaskManagers disturb none of a session cluster's jobs.
     const grows = !to.spec.job && to.taskManagers >= from.taskManagers;

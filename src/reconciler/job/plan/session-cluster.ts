@@ -1,7 +1,14 @@
 import type { RestorePoint } from '../../../api/record.js';
 import type { JobOverview } from '../../../flink/rest/rest.js';
 import { stalled, working } from '../../verdict.js';
-import { rest, type Situation, type Step, type StopRequest, type Target, type Tenant } from '../situation.js';
+import {
+  wait,
+  type Situation,
+  type Step,
+  type StopRequest,
+  type Target,
+  type SessionJobSummary,
+} from '../situation.js';
 import { isTerminal } from '../state/stored-state.js';
 import { canUseHa } from './restore.js';
 
@@ -17,8 +24,8 @@ export const WAITING_FOR_JOBS = 'WaitingForJobs';
 const list = (names: string[]) =>
   names.slice(0, 10).join(', ') + (names.length > 10 ? ` and ${names.length - 10} more` : '');
 
-function unmanaged(jobs: JobOverview[], tenants: Tenant[]): string[] {
-  const managed = new Set(tenants.map(({ jobId }) => jobId));
+function unmanaged(jobs: JobOverview[], sessionJobs: SessionJobSummary[]): string[] {
+  const managed = new Set(sessionJobs.map(({ jobId }) => jobId));
   return jobs.filter(({ id, state }) => !isTerminal(state) && !managed.has(id)).map(({ id }) => id);
 }
 
@@ -28,19 +35,19 @@ function unmanaged(jobs: JobOverview[], tenants: Tenant[]): string[] {
  */
 export function stopSessionCluster(situation: Situation, { purpose, target, why }: StopRequest): Step {
   const { now, history, seen, options } = situation;
-  const { jobs, tenants, cluster } = seen;
+  const { jobs, sessionJobs, cluster } = seen;
   const { stop } = history.record;
   const keepsHa = (purpose !== 'delete' || !!history.record.keepState) && canUseHa(situation, target?.model);
   const restore: RestorePoint = { from: keepsHa ? 'ha' : 'empty' };
   const teardown: Step = { action: 'stop', stop: { how: 'teardown', purpose, restore }, why };
 
-  if (!tenants) return { action: 'look', at: 'tenants' };
-  const bereft = purpose === 'upgrade' ? tenants.filter(({ losesDirectories }) => losesDirectories) : [];
+  if (!sessionJobs) return { action: 'fetch', at: 'session-jobs' };
+  const bereft = purpose === 'upgrade' ? sessionJobs.filter(({ losesDirectories }) => losesDirectories) : [];
   if (bereft.length > 0) {
     const message =
       'The cluster is left as it is, because its new spec drops the checkpoint or savepoint directory of these ' +
       `FlinkSessionJobs: ${list(bereft.map(({ name }) => name))}. Put it back, or set it in their own flinkConfiguration.`;
-    return rest(stalled('StateWouldBeLost', message, 'UpgradeFailure'), options['observer.progress-check.interval']);
+    return wait(stalled('StateWouldBeLost', message, 'UpgradeFailure'), options['observer.progress-check.interval']);
   }
   if (!jobs) {
     const mayAnswer = cluster.ready && cluster.jobManager === 'present';
@@ -50,15 +57,15 @@ export function stopSessionCluster(situation: Situation, { purpose, target, why 
     if (!mayAnswer || now - (stop?.at ?? now) >= DRAIN_PATIENCE_MS) return teardown;
   }
   const protects = !keepsHa && purpose !== 'delete' && options['session.deletion.block-on-unmanaged-jobs'];
-  const others = protects && jobs ? unmanaged(jobs, tenants) : [];
+  const others = protects && jobs ? unmanaged(jobs, sessionJobs) : [];
   if (others.length > 0) {
     const message = `The upgrade would lose jobs that no FlinkSessionJob manages: ${list(others)}. Stop them, ${ESCAPE}.`;
-    return rest(stalled('UnmanagedJobs', message, 'UpgradeFailure'), options['observer.progress-check.interval']);
+    return wait(stalled('UnmanagedJobs', message, 'UpgradeFailure'), options['observer.progress-check.interval']);
   }
   if (stop?.how !== 'drain') return { action: 'stop', stop: { how: 'drain', purpose } };
 
   const listed = new Set(jobs?.map(({ id }) => id));
-  const busy = tenants.filter(
+  const busy = sessionJobs.filter(
     ({ jobId = '', running, submitting, since }) =>
       submitting || (running && (!jobs || listed.has(jobId) || since >= seen.at)),
   );
@@ -70,27 +77,27 @@ export function stopSessionCluster(situation: Situation, { purpose, target, why 
   const message = `Waiting for FlinkSessionJobs to stop with their state: ${list(names)}`;
   // The jobs that have stopped stay down meanwhile, so someone has to hear of it.
   return busy.some(({ stalledBy }) => stalledBy) && now - stop.at >= DRAIN_PATIENCE_MS
-    ? rest(stalled(WAITING_FOR_JOBS, message, 'UpgradeFailure'), options['observer.progress-check.interval'])
-    : rest(working(WAITING_FOR_JOBS, message), DRAIN_POLL_MS);
+    ? wait(stalled(WAITING_FOR_JOBS, message, 'UpgradeFailure'), options['observer.progress-check.interval'])
+    : wait(working(WAITING_FOR_JOBS, message), DRAIN_POLL_MS);
 }
 
 /** What holds back the deletion of a session cluster, if anything. */
 export function blockDeletion(situation: Situation): Step | undefined {
   const { seen, options } = situation;
-  const { jobs, tenants } = seen;
+  const { jobs, sessionJobs } = seen;
   if (!options['session.deletion.block-on-session-jobs']) return undefined;
-  if (!tenants) return { action: 'look', at: 'tenants' };
+  if (!sessionJobs) return { action: 'fetch', at: 'session-jobs' };
   const blocked = (message: string) =>
-    rest(stalled('CleanupFailed', message), options['observer.progress-check.interval']);
-  if (tenants.length > 0) {
-    const message = `The deletion waits for FlinkSessionJobs to be deleted: ${list(tenants.map(({ name }) => name))}`;
-    return tenants.every(({ deleting }) => deleting)
-      ? rest(working(WAITING_FOR_JOBS, message), DRAIN_POLL_MS)
+    wait(stalled('CleanupFailed', message), options['observer.progress-check.interval']);
+  if (sessionJobs.length > 0) {
+    const message = `The deletion waits for FlinkSessionJobs to be deleted: ${list(sessionJobs.map(({ name }) => name))}`;
+    return sessionJobs.every(({ deleting }) => deleting)
+      ? wait(working(WAITING_FOR_JOBS, message), DRAIN_POLL_MS)
       : blocked(message);
   }
   if (!options['session.deletion.block-on-unmanaged-jobs']) return undefined;
   if (!jobs) return waitForListing(situation, 'deletion');
-  const others = unmanaged(jobs, tenants);
+  const others = unmanaged(jobs, sessionJobs);
   return others.length > 0
     ? blocked(`The deletion waits for jobs to end: ${list(others)}. Stop them, ${ESCAPE}.`)
     : undefined;
@@ -103,17 +110,17 @@ function waitForListing(situation: Situation, what: 'upgrade' | 'deletion'): Ste
   const { run } = history.record;
   if (!(cluster.started && cluster.jobManager === 'present')) {
     if (!run || !canUseHa(situation, undefined)) return undefined;
-    if (!ha) return { action: 'look', at: 'ha', settings: run.setup.ha };
+    if (!ha) return { action: 'fetch', at: 'ha', settings: run.setup.ha };
     // A deletion never brings a missing JobManager back, so it would wait for ever.
     if (ha.recoverable.size === 0 || (what === 'deletion' && cluster.jobManager !== 'present')) return undefined;
   }
   if (!options['session.deletion.block-on-unmanaged-jobs']) return undefined;
   const cause = job.reach === 'unreachable' ? job.why : '';
   // Without HA, only this JobManager knows the newest checkpoints of its FlinkSessionJobs.
-  const isOnlyWitness = !canUseHa(situation, undefined) && seen.tenants?.some(({ running }) => running);
+  const isOnlyWitness = !canUseHa(situation, undefined) && seen.sessionJobs?.some(({ running }) => running);
   const advice = isOnlyWitness ? 'Let the operator reach its JobManager' : `Repair it, ${ESCAPE}`;
   const message = `The ${what} waits, because the cluster may have jobs and cannot list them (${cause}). ${advice}.`;
-  return rest(stalled('JobsUnknown', message), options['observer.progress-check.interval']);
+  return wait(stalled('JobsUnknown', message), options['observer.progress-check.interval']);
 }
 
 /** What a session cluster starts from once its predecessor has gone. */
@@ -122,8 +129,8 @@ export function sessionRestorePoint(situation: Situation, target: Target): Resto
   const { restore, run } = history.record;
   if (restore.from !== 'ha' || !run) return { from: 'empty' };
   if (canUseHa(situation, target.model)) return restore;
-  if (!seen.ha) return { action: 'look', at: 'ha', settings: run.setup.ha };
+  if (!seen.ha) return { action: 'fetch', at: 'ha', settings: run.setup.ha };
   if (seen.ha.recoverable.size === 0 || !options['session.deletion.block-on-unmanaged-jobs']) return { from: 'empty' };
   const message = `Jobs wait in HA metadata that this spec cannot use. Go back to the earlier Flink version and HA settings first, ${ESCAPE}.`;
-  return rest(stalled('JobsUnknown', message), options['reconcile.interval']);
+  return wait(stalled('JobsUnknown', message), options['reconcile.interval']);
 }

@@ -1,6 +1,6 @@
 import { errorType, stalled, working } from '../../verdict.js';
-import type { Host } from '../session/session-cluster.js';
-import { rest, type Rest, type Situation, type Step, type Target } from '../situation.js';
+import type { SessionCluster } from '../session/session-cluster.js';
+import { wait, type Wait, type Situation, type Step, type Target } from '../situation.js';
 import { isSuspended, isTerminal } from '../state/stored-state.js';
 import { needsAction, submittedTarget } from './target.js';
 
@@ -22,13 +22,13 @@ export function settleSubmission(situation: Situation, target: Target | undefine
   }
   if (!submitting) return undefined;
 
-  const settled: Step = { action: 'note', changes: { submitting: undefined } };
+  const settled: Step = { action: 'update-record', changes: { submitting: undefined } };
   const wasReplaced = !!submitting.process && !cluster.firstProcess;
   if (wasReplaced && (job.reach === 'unlisted' || cluster.jobManager === 'absent')) {
     if (seen.untouched || reconciled.upgradeMode === 'stateless') return settled;
     const why = 'the JobManager was replaced after a submission whose outcome was not seen, so the job may have run';
     return {
-      action: 'note',
+      action: 'update-record',
       changes: { submitting: undefined, fresh: undefined, restore: { from: 'unknown', why, search: true } },
     };
   }
@@ -36,24 +36,28 @@ export function settleSubmission(situation: Situation, target: Target | undefine
   if ((job.reach === 'unlisted' || cluster.jobManager === 'absent') && age >= DOUBT_MS) return settled;
   const isSameSpec =
     deletedAt === undefined && target && !needsAction(target.change) && !isSuspended(target.model.spec);
-  if (job.reach === 'unlisted' && isSameSpec && age >= RESUBMIT_MS && seen.host?.state === 'up') return undefined;
+  if (job.reach === 'unlisted' && isSameSpec && age >= RESUBMIT_MS && seen.sessionCluster?.state === 'up')
+    return undefined;
   const waiting = working(
     'Submitting',
     `Waiting to see whether a submission arrived${submitting.cause ? `: ${submitting.cause}` : ''}`,
   );
-  return rest({ ...waiting, errorType: submitting.cause && errorType('Reconciliation') }, DOUBT_POLL_MS);
+  return wait({ ...waiting, errorType: submitting.cause && errorType('Reconciliation') }, DOUBT_POLL_MS);
 }
 
 /** Why a job cannot be submitted to its cluster now, if it cannot. The cluster wakes its jobs when it changes. */
-export function waitForHost({ seen, options }: Situation, { state, model }: Host): Rest | undefined {
+export function waitForSessionCluster(
+  { seen, options }: Situation,
+  { state, model }: SessionCluster,
+): Wait | undefined {
   const { job, cluster } = seen;
   const slow = options['observer.progress-check.interval'];
   if (state === 'missing')
-    return rest(stalled('ClusterNotFound', `FlinkDeployment ${model.name} does not exist`), slow);
+    return wait(stalled('ClusterNotFound', `FlinkDeployment ${model.name} does not exist`), slow);
   if (state === 'up' && job.reach !== 'unreachable') return undefined;
   const why =
     state === 'up' && job.reach === 'unreachable' ? (cluster.trouble?.message ?? job.why) : 'it is being deployed';
-  return rest(
+  return wait(
     working('WaitingForCluster', `Waiting for session cluster ${model.name}: ${why}`),
     state === 'up' && cluster.ready ? DOUBT_POLL_MS : slow,
   );

@@ -1,10 +1,10 @@
 import type { Purpose, RestorePoint } from '../../../api/record.js';
 import { SAVEPOINT_DIR } from '../../../flink/config/keys.js';
-import type { ClusterModel } from '../../../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import { isSameSnapshot } from '../../snapshot/paths.js';
 import { restorePointUnknown, stalled, stateRequired, working } from '../../verdict.js';
 import { sharesHa } from '../restore/restore-point.js';
-import { isStep, rest, type Situation, type Step, type StopRequest } from '../situation.js';
+import { isStep, wait, type Situation, type Step, type StopRequest } from '../situation.js';
 import { isTerminal, setupOf } from '../state/stored-state.js';
 import { backOff, paceOf } from './pace.js';
 import { canUseHa, initialRestorePoint, outlivesRun, restorePointOf } from './restore.js';
@@ -47,10 +47,12 @@ export function chooseStop(situation: Situation, request: StopRequest): Step {
 
   const { cluster, job } = seen;
   const mayStillTell =
-    !ended && cluster.jobManager === 'present' && (!!seen.host || (!cluster.trouble && job.reach !== 'unlisted'));
+    !ended &&
+    cluster.jobManager === 'present' &&
+    (!!seen.sessionCluster || (!cluster.trouble && job.reach !== 'unlisted'));
   if (mayStillTell) {
     const awaited = job.reach === 'unreachable' ? `the JobManager to answer (${job.why})` : 'the job to run';
-    return rest(
+    return wait(
       working('WaitingForJob', `Waiting for ${awaited}: stopping it now would lose state`),
       paceOf(situation),
     );
@@ -60,7 +62,7 @@ export function chooseStop(situation: Situation, request: StopRequest): Step {
   // An inherited job may have run on another Kubernetes cluster since, which is asked once it has stopped here.
   return seen.stored?.path || history.record.inherited
     ? abandon(restore, false)
-    : wait(situation, restorePointUnknown(restore.why));
+    : stall(situation, restorePointUnknown(restore.why));
 }
 
 export const startsAnother = (purpose: Purpose) => purpose !== 'suspend' && purpose !== 'delete';
@@ -75,24 +77,24 @@ export function abandonRun(
   const { history, seen, options } = situation;
   const { purpose, target, why } = request;
   if (startsAnother(purpose) && restore.from === 'empty' && options['job.require-state'])
-    return wait(situation, stateRequired);
-  const isOver = isTerminal(history.job.state) || (seen.host && seen.cluster.jobManager === 'absent');
+    return stall(situation, stateRequired);
+  const isOver = isTerminal(history.job.state) || (seen.sessionCluster && seen.cluster.jobManager === 'absent');
   if (isOver) return { action: 'stopped', target, restore, purpose, why };
-  if (!seen.host) {
+  if (!seen.sessionCluster) {
     const evidence = decided ? { restore } : { untouched: seen.untouched || undefined };
     return { action: 'stop', stop: { how: 'teardown', purpose, ...evidence }, why };
   }
   // The cluster is shared, so only Flink can end the job.
   if (seen.job.reach === 'listed')
     return { action: 'stop', stop: { how: 'cancel', purpose, restore: decided ? restore : undefined }, why };
-  return rest(
+  return wait(
     working('WaitingForCluster', 'Waiting for the session cluster to tell whether the job still runs'),
     paceOf(situation),
   );
 }
 
-const wait = (situation: Situation, verdict: Parameters<typeof rest>[0]) =>
-  rest(verdict, situation.options['observer.progress-check.interval']);
+const stall = (situation: Situation, verdict: Parameters<typeof wait>[0]) =>
+  wait(verdict, situation.options['observer.progress-check.interval']);
 
 /** The path that a spec names may be in its image, and so in the next pod too. */
 const isEphemeral = (situation: Situation, path: string | undefined): boolean =>
@@ -108,7 +110,7 @@ function holdBack(situation: Situation, purpose: Purpose): Step {
   const message =
     'The job is left as it is, because its state would be inside a pod that goes. While it runs, set ' +
     `${SAVEPOINT_DIR} to an object store, or to a persistent volume that its pods already mount. To discard the state, ${discard}.`;
-  return wait(situation, stalled('StateWouldBeLost', message, 'UpgradeFailure'));
+  return stall(situation, stalled('StateWouldBeLost', message, 'UpgradeFailure'));
 }
 
 /** The ways of stopping that go through the JobManager. Gives `undefined` when the cluster is better simply removed. */
@@ -119,7 +121,7 @@ function askFlink(situation: Situation, request: StopRequest): Step | undefined 
   const setup = history.record.run?.setup;
   const next = target && setupOf(target.model);
   const running = job.reach === 'listed' && job.state === 'RUNNING';
-  const pending = (message: string) => rest(working('WaitingForJob', message), paceOf(situation));
+  const pending = (message: string) => wait(working('WaitingForJob', message), paceOf(situation));
 
   if (job.reach === 'listed' && job.state === 'CANCELLING') return pending('Waiting for the job to finish cancelling');
   const savepointDir = savepointDirOf(situation, target?.model);
@@ -133,10 +135,10 @@ function askFlink(situation: Situation, request: StopRequest): Step | undefined 
   }
   if (job.reach !== 'listed' || !setup) return undefined;
 
-  if (!seen.checkpoints) return { action: 'look', at: 'checkpoints' };
+  if (!seen.checkpoints) return { action: 'fetch', at: 'checkpoints' };
   const { latest, inProgressSince } = seen.checkpoints;
   const sameHa = canUseHa(situation, target?.model);
-  if (sameHa && !seen.ha) return { action: 'look', at: 'ha', settings: setup.ha };
+  if (sameHa && !seen.ha) return { action: 'fetch', at: 'ha', settings: setup.ha };
   const hasHa = sameHa && !!seen.ha?.jobs.has(job.id);
   // A job that is only being repaired or deleted should not be held up by the savepoints that fail.
   const hurried = purpose !== 'upgrade' && purpose !== 'suspend' && !!history.record.savepointFailure;
@@ -169,10 +171,10 @@ function askFlink(situation: Situation, request: StopRequest): Step | undefined 
  * Where to stop the job with a savepoint; never inside its pods. The new spec's directory first: changing it is how a
  * user gets round one that cannot be written.
  */
-export function savepointDirOf(situation: Situation, next?: ClusterModel): string | undefined {
-  const { wanted, history } = situation;
+export function savepointDirOf(situation: Situation, next?: ResolvedSpec): string | undefined {
+  const { desired, history } = situation;
   const setup = history.record.run?.setup;
-  const directories = [(wanted ?? next)?.savepointDir, setup?.savepointDir, setup?.checkpointDir];
+  const directories = [(desired ?? next)?.savepointDir, setup?.savepointDir, setup?.checkpointDir];
   return directories.find((uri) => uri && outlivesRun(situation, uri));
 }
 
@@ -182,7 +184,7 @@ function bySavepoint({ now, generation, history }: Situation, { purpose, why }: 
     const due = failure.at + backOff(failure.count, FIRST_SAVEPOINT_RETRY_MS, LAST_SAVEPOINT_RETRY_MS);
     const escape = purpose === 'delete' ? ' Turn kubernetes.operator.job.savepoint-on-deletion off to go without.' : '';
     const message = `The job keeps running, because its savepoint failed and will be retried: ${failure.cause}.${escape}`;
-    if (now < due) return rest(stalled('SavepointError', message, 'UpgradeFailure'), due - now);
+    if (now < due) return wait(stalled('SavepointError', message, 'UpgradeFailure'), due - now);
   }
   return { action: 'stop', stop: { how: 'savepoint', purpose }, why };
 }

@@ -2,12 +2,12 @@ import type { RestorePoint } from '../../../api/record.js';
 import { GENERATION_ANNOTATION } from '../../../flink/names.js';
 import { restorePointUnknown, stateRequired, working } from '../../verdict.js';
 import { isSettled } from '../restore/restore-point.js';
-import { isStep, rest, type Situation, type Step, type Target } from '../situation.js';
+import { isStep, wait, type Situation, type Step, type Target } from '../situation.js';
 import { isSuspended, mayRerun } from '../state/stored-state.js';
 import { nameTaken } from './assess.js';
 import { initialRestorePoint, redeploy, restorePointOf } from './restore.js';
 import { sessionRestorePoint } from './session-cluster.js';
-import { waitForHost } from './session-job.js';
+import { waitForSessionCluster } from './session-job.js';
 import { needsAction, submittedTarget, targetOf } from './target.js';
 import { planHandOver } from './warm.js';
 
@@ -18,7 +18,7 @@ export function planStopped(situation: Situation): Step {
   const { cluster } = seen;
   const routineMs = options['reconcile.interval'];
   const target = targetOf(situation);
-  if (!target) return rest(working('Pending', 'Waiting for a valid spec'), routineMs);
+  if (!target) return wait(working('Pending', 'Waiting for a valid spec'), routineMs);
   const suspended = isSuspended(target.model.spec);
 
   if (wasSubmittedByApache(situation) && history.reconciled)
@@ -26,9 +26,9 @@ export function planStopped(situation: Situation): Step {
   const handOver = planHandOver(situation, target);
   if (handOver) return handOver;
   if (cluster.jobManager === 'foreign') {
-    if (!suspended) return rest(nameTaken(target.model.name), options['observer.progress-check.interval']);
+    if (!suspended) return wait(nameTaken(target.model.name), options['observer.progress-check.interval']);
   } else if (cluster.remains && !(suspended && mayLinger(situation))) {
-    return { action: 'clear' };
+    return { action: 'delete-cluster' };
   }
 
   if (target.change === 'redeploy' && !record.fresh) return redeploy(target);
@@ -41,10 +41,10 @@ export function planStopped(situation: Situation): Step {
           : restorePointOf(situation);
       return isStep(restore) ? restore : { action: 'stopped', target, restore };
     }
-    return rest({ state: 'settled', reason: 'Suspended', message: 'The job is suspended' }, routineMs);
+    return wait({ state: 'settled', reason: 'Suspended', message: 'The job is suspended' }, routineMs);
   }
-  const hostless = seen.host && waitForHost(situation, seen.host);
-  if (hostless) return hostless;
+  const waiting = seen.sessionCluster && waitForSessionCluster(situation, seen.sessionCluster);
+  if (waiting) return waiting;
   return (
     (record.fresh || record.inherited ? planFirstStart(situation, target) : undefined) ?? planRestart(situation, target)
   );
@@ -89,16 +89,16 @@ function planRestart(situation: Situation, target: Target): Step {
 /** A resource's first start. Gives `undefined` where it goes on from what an earlier resource of its name left here. */
 function planFirstStart(situation: Situation, target: Target): Step | undefined {
   const { model } = target;
-  const { inheritance } = situation.seen;
+  const { priorState } = situation.seen;
   const asSpecified = () => start(situation, target, initialRestorePoint(model));
   if (model.spec.job) {
     if (model.upgradeMode === 'stateless') return asSpecified();
     // What was left here is stale if the job has run on another Kubernetes cluster since.
-    if (!inheritance) return { action: 'look', at: 'inheritance', model };
-    if (inheritance.found === 'not-yet') return rest(inheritance.verdict, inheritance.againInMs);
-    if (inheritance.found === 'state') {
-      const step = start(situation, target, inheritance.restore);
-      return step.action === 'submit' ? { ...step, inherited: { jobId: inheritance.jobId } } : step;
+    if (!priorState) return { action: 'fetch', at: 'prior-state', model };
+    if (priorState.found === 'not-yet') return wait(priorState.verdict, priorState.againInMs);
+    if (priorState.found === 'state') {
+      const step = start(situation, target, priorState.restore);
+      return step.action === 'submit' ? { ...step, inherited: { jobId: priorState.jobId } } : step;
     }
   }
   return situation.history.record.fresh ? asSpecified() : undefined;
@@ -106,10 +106,10 @@ function planFirstStart(situation: Situation, target: Target): Step | undefined 
 
 function start({ seen, options }: Situation, target: Target, restore: RestorePoint): Step {
   const routineMs = options['reconcile.interval'];
-  if (restore.from === 'unknown') return rest(restorePointUnknown(restore.why), routineMs);
+  if (restore.from === 'unknown') return wait(restorePointUnknown(restore.why), routineMs);
   if (restore.from === 'empty' && target.model.spec.job && options['job.require-state'])
-    return rest(stateRequired, routineMs);
+    return wait(stateRequired, routineMs);
   // Read before the intent is stored, so that a deposed operator can only ever delete what was there then.
-  if (!seen.ha && !seen.host) return { action: 'look', at: 'ha', settings: target.model.ha };
+  if (!seen.ha && !seen.sessionCluster) return { action: 'fetch', at: 'ha', settings: target.model.ha };
   return { action: 'submit', target, restore };
 }

@@ -1,6 +1,6 @@
 import type { RestorePoint, Stop } from '../../../api/record.js';
 import { stalled, working } from '../../verdict.js';
-import { isStep, rest, type Situation, type Step, type Target } from '../situation.js';
+import { isStep, wait, type Situation, type Step, type Target } from '../situation.js';
 import { isTerminal } from '../state/stored-state.js';
 import { paceOf, STOP_POLL_MS } from './pace.js';
 import { redeploy, restorePointOf } from './restore.js';
@@ -11,7 +11,7 @@ const RESULT_GRACE_MS = 60_000;
 const QUICK_POLL_FOR_MS = 10_000;
 const SLOW_POLL_MS = 1000;
 
-export const forget: Step = { action: 'note', changes: { stop: undefined } };
+export const forget: Step = { action: 'update-record', changes: { stop: undefined } };
 
 /** Whether an intent already leaves the job's state aside, so that no later wish can make it quicker. */
 export const isAbandoning = (stop: Stop): boolean =>
@@ -41,7 +41,7 @@ export function continueStop(situation: Situation, stop: Stop, target: Target | 
         // The delete may be on its way all the same, so a session cluster's jobs must not come back meanwhile.
         const { purpose, generation, at } = stop;
         return history.isSessionCluster && purpose !== 'delete'
-          ? { action: 'note', changes: { stop: { how: 'drain', purpose, generation, at } } }
+          ? { action: 'update-record', changes: { stop: { how: 'drain', purpose, generation, at } } }
           : forget;
       }
       // Only with the JobManager gone is its HA metadata final.
@@ -51,19 +51,21 @@ export function continueStop(situation: Situation, stop: Stop, target: Target | 
       if (job.reach !== 'listed' && !isTerminal(history.job.state)) return forget;
       if (isTerminal(history.job.state)) return stopped(stop.restore);
       if (history.job.state !== 'CANCELLING') return { action: 'repeat-stop' };
-      if (age < options['flink.client.cancel.timeout']) return rest(working('Stopping', 'Cancelling the job'), pollMs);
-      return rest(stalled('CancelTimeout', 'The job is taking too long to cancel', 'UpgradeFailure'), pollMs);
+      if (age < options['flink.client.cancel.timeout']) return wait(working('Stopping', 'Cancelling the job'), pollMs);
+      return wait(stalled('CancelTimeout', 'The job is taking too long to cancel', 'UpgradeFailure'), pollMs);
 
     case 'savepoint': {
-      if (job.reach !== 'unreachable' && !seen.savepoint) return { action: 'look', at: 'savepoint' };
+      if (job.reach !== 'unreachable' && !seen.savepoint) return { action: 'fetch', at: 'savepoint' };
       const outcome = seen.savepoint;
 
       const overdue = age > (history.deployed?.checkpointTimeoutMs ?? 0) + RESULT_GRACE_MS;
-      const taking = rest(working('Stopping', 'Stopping the job with a savepoint'), pollMs);
+      const taking = wait(working('Stopping', 'Stopping the job with a savepoint'), pollMs);
       if (outcome?.state === 'completed') {
         // A job whose cluster is not removed before the next run has to be seen to end.
         const lingers =
-          (seen.host || (history.record.spare && !overdue)) && job.reach === 'listed' && !isTerminal(job.state);
+          (seen.sessionCluster || (history.record.spare && !overdue)) &&
+          job.reach === 'listed' &&
+          !isTerminal(job.state);
         return lingers ? taking : stopped({ from: 'path', path: outcome.path });
       }
       if (outcome?.state === 'failed') return savepointFailed(situation, outcome.cause);
@@ -78,18 +80,24 @@ export function continueStop(situation: Situation, stop: Stop, target: Target | 
       // The savepoint may have completed, and then only this JobManager or its successor can say so.
       const mayReturn = cluster.jobManager === 'present' && !overdue;
       if (mayReturn)
-        return rest(working('Stopping', 'Waiting for the JobManager to report on a savepoint'), paceOf(situation));
+        return wait(working('Stopping', 'Waiting for the JobManager to report on a savepoint'), paceOf(situation));
       const restore = restorePointOf(situation);
       if (isStep(restore)) return restore;
-      return seen.host && cluster.jobManager === 'absent'
+      return seen.sessionCluster && cluster.jobManager === 'absent'
         ? stopped(restore)
         : abandonRun(situation, { purpose: stop.purpose, target }, restore, true);
     }
   }
 }
 
-export function savepointFailed({ now, generation, history }: Situation, cause: string): Step & { action: 'note' } {
+export function savepointFailed(
+  { now, generation, history }: Situation,
+  cause: string,
+): Step & { action: 'update-record' } {
   const earlier = history.record.savepointFailure;
   const count = earlier?.generation === generation ? earlier.count + 1 : 1;
-  return { action: 'note', changes: { stop: undefined, savepointFailure: { generation, at: now, count, cause } } };
+  return {
+    action: 'update-record',
+    changes: { stop: undefined, savepointFailure: { generation, at: now, count, cause } },
+  };
 }

@@ -2,7 +2,7 @@
 import type { RestorePoint } from '../../../api/record.js';
 import { EXIT_OTHER_JARS, JAR_CONTAINER, slotsNeeded, warmObstacle } from '../../../flink/warm/cluster.js';
 import { stalled, working } from '../../verdict.js';
-import { rest, type Situation, type SpareView, type Step, type Target } from '../situation.js';
+import { wait, type Situation, type SpareView, type Step, type Target } from '../situation.js';
 import { isSuspended, isTerminal } from '../state/stored-state.js';
 import { chooseStop } from './stop-method.js';
 import { needsAction } from './target.js';
@@ -18,7 +18,7 @@ export function planWarmUpgrade(situation: Situation, target: Target, isDown: bo
   const { now, generation, history, seen, options } = situation;
   const { spare, coldGeneration } = history.record;
   const { model } = target;
-  if (options['job.upgrade.strategy'] !== 'warm' || seen.host || history.isSessionCluster) return undefined;
+  if (options['job.upgrade.strategy'] !== 'warm' || seen.sessionCluster || history.isSessionCluster) return undefined;
   if (coldGeneration === generation || (isDown && !spare)) return undefined;
   if (!spare) {
     const obstacle = warmObstacle(model);
@@ -26,7 +26,7 @@ export function planWarmUpgrade(situation: Situation, target: Target, isDown: bo
   }
 
   const view = seen.spare;
-  if (!view) return { action: 'look', at: 'spare' };
+  if (!view) return { action: 'fetch', at: 'spare' };
   const { trouble, ready, creating } = view.cluster;
   const fault = trouble?.reason === 'Unschedulable' ? undefined : trouble;
   // A job that is down gains nothing by waiting, but it may yet recover, which it would not under a spec that fails.
@@ -52,14 +52,14 @@ export function planWarmUpgrade(situation: Situation, target: Target, isDown: bo
     : trouble && now - (creating?.since ?? spare.at) >= NO_ROOM_MS;
   if (lacksRoom) return goCold(`there is no room for two clusters: ${trouble?.message}`);
   const left = 'The job is left as it is, because its new cluster does not come up';
-  if (fault) return rest(stalled(fault.reason, `${left}: ${fault.message}`, 'UpgradeFailure'), slowMs);
+  if (fault) return wait(stalled(fault.reason, `${left}: ${fault.message}`, 'UpgradeFailure'), slowMs);
   const awaited =
     trouble?.message ??
     (view.slots === undefined ? 'its JobManager' : `its TaskManagers (${view.slots} of ${slotsNeeded(model)} slots)`);
   if (now - spare.at >= options['deployment.readiness.timeout']) {
-    return rest(stalled('WarmClusterNotReady', `${left}: still waiting for ${awaited}`, 'UpgradeFailure'), slowMs);
+    return wait(stalled('WarmClusterNotReady', `${left}: still waiting for ${awaited}`, 'UpgradeFailure'), slowMs);
   }
-  return rest(
+  return wait(
     working('WarmingUp', `The job runs on while its new cluster starts. Waiting for ${awaited}`),
     ready ? POLL_MS : slowMs,
   );
@@ -86,7 +86,7 @@ export function planHandOver(situation: Situation, target: Target): Step | undef
   if (!isUsable || needsAction(target.change) || isSuspended(target.model.spec)) return { action: 'discard-spare' };
   // Only a pass that has itself just seen the job end may leave the old cluster standing.
   if (seen.cluster.remains && !hasJustEnded(situation)) return undefined;
-  if (!seen.spare) return { action: 'look', at: 'spare' };
+  if (!seen.spare) return { action: 'fetch', at: 'spare' };
   const isIdle = seen.spare.jobs?.every(({ state }) => isTerminal(state));
   return isIdle && isReady(seen.spare, target) ? { action: 'hand-over', target, restore } : { action: 'discard-spare' };
 }

@@ -1,6 +1,6 @@
 import type { KubeObject } from '../../../api/kubernetes.js';
 import { HaRefusedError } from '../../../flink/ha/ha.js';
-import type { ClusterModel } from '../../../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import type { ClusterObjects } from '../../../flink/objects/objects.js';
 import { hasStatus, type KubeClient } from '../../../kube/client.js';
 import { describeError } from '../../../kube/errors.js';
@@ -21,7 +21,7 @@ import { checkReferences } from './references.js';
  */
 export async function checkSpec(
   pass: Pass,
-  model: ClusterModel,
+  model: ResolvedSpec,
   objects: ClusterObjects,
   beforeProbe: () => Promise<void>,
 ): Promise<Cause | undefined> {
@@ -76,7 +76,7 @@ export async function checkSpec(
 }
 
 /** The next start has to clear or ready its HA metadata, so it needs to reach it. */
-async function checkZooKeeper(pass: Pass, { ha }: ClusterModel): Promise<Cause | undefined> {
+async function checkZooKeeper(pass: Pass, { ha }: ResolvedSpec): Promise<Cause | undefined> {
   if (ha.type !== 'zookeeper') return undefined;
   try {
     await readOwnHa(pass, ha);

@@ -1,4 +1,4 @@
-import type { ClusterModel } from '../../../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import { hasStatus } from '../../../kube/client.js';
 import { sleep } from '../../../kube/clock.js';
 import { localSubjectAccessReviews, serviceAccounts } from '../../../kube/kinds.js';
@@ -13,7 +13,7 @@ const APPLY_MS = 3000;
 const RETRY_MS = 500;
 
 /** Whether a cluster's pods may use Kubernetes HA. A Warning says why not. */
-export async function mayUseHa(pass: Pass, model: ClusterModel): Promise<boolean> {
+export async function mayUseHa(pass: Pass, model: ResolvedSpec): Promise<boolean> {
   const { kube, resource, memory, ledger } = pass;
   const ageMs = pass.now - Date.parse(resource.metadata.creationTimestamp ?? '');
   let obstacle;
@@ -35,7 +35,7 @@ export async function mayUseHa(pass: Pass, model: ClusterModel): Promise<boolean
   return !obstacle;
 }
 
-async function findObstacle(pass: Pass, model: ClusterModel): Promise<string | undefined> {
+async function findObstacle(pass: Pass, model: ResolvedSpec): Promise<string | undefined> {
   const { kube } = pass;
   const { namespace } = pass.ref;
   const pods = podGroupsOf(model, objectsFor(pass, model)).map(({ pod }) => pod.spec);

@@ -142,7 +142,7 @@ function probePod(pass: Pass, spec: PodSpec, containers: Container[], resources?
 export async function removeProbe(pass: Pass, { wait = false } = {}): Promise<void> {
   const { kube } = pass;
   const found = await kube.get(pods, probeRef(pass));
-  if (!found || !isOwnedBy(found, pass.subject.kind.kind, pass.ref.name)) return;
+  if (!found || !isOwnedBy(found, pass.jobKind.kind.kind, pass.ref.name)) return;
   const remove = async () => {
     await kube.delete(pods, found.metadata, { gracePeriodSeconds: 0 });
     return {

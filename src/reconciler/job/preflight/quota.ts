@@ -1,6 +1,6 @@
 import type { Container, Pod, PodTemplate, ResourceQuota } from '../../../api/kubernetes.js';
 import { parseQuantity } from '../../../api/text/quantity.js';
-import type { ClusterModel } from '../../../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import type { ClusterObjects } from '../../../flink/objects/objects.js';
 import type { KubeClient } from '../../../kube/client.js';
 import { resourceQuotas } from '../../../kube/kinds.js';
@@ -13,7 +13,7 @@ export interface PodGroup {
 }
 
 /** The pods that a cluster will have. */
-export function podGroupsOf({ namespace, name, taskManagers }: ClusterModel, objects: ClusterObjects): PodGroup[] {
+export function podGroupsOf({ namespace, name, taskManagers }: ResolvedSpec, objects: ClusterObjects): PodGroup[] {
   const asPod = ({ metadata, spec }: PodTemplate, role: string): Pod => ({
     metadata: {
       labels: metadata?.labels,

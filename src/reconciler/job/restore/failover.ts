@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import type { KubeObject } from '../../../api/kubernetes.js';
 import { OPTION_PREFIX } from '../../../api/options.js';
 import type { RestorePoint, RunSetup } from '../../../api/record.js';
-import type { ClusterModel } from '../../../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import type { Tenant } from '../../../flink/storage/access.js';
 import { openStorage } from '../../../flink/storage/open.js';
 import { restorePathOf, type Search, survey, type Survey } from '../../../flink/storage/snapshots.js';
@@ -12,7 +12,7 @@ import type { KubeClient } from '../../../kube/client.js';
 import type { Kind } from '../../../kube/kinds.js';
 import { stalled, working } from '../../verdict.js';
 import type { Pass } from '../pass.js';
-import type { Inheritance } from '../situation.js';
+import type { PriorState } from '../situation.js';
 import { chooseEarlierState, mayBeAnothers } from './failover-choice.js';
 import { factsOf, lineageOf, nonceCode } from './lineage.js';
 
@@ -61,11 +61,11 @@ function hintOf({ metadata: { labels = {}, annotations = {} } }: KubeObject): st
  * Such a job comes by adoption or promotion, with no new generation to announce.
  */
 export function warnOfForeignJobId(pass: Pass): void {
-  const { resource, wanted, memory } = pass;
+  const { resource, desired, memory } = pass;
   const { jobId } = pass.history.job;
   const lineage = lineageOf(resource);
-  if (!lineage || !wanted || !jobId || memory.warnedOfJobId || factsOf(jobId, lineage)) return;
-  if (wanted.upgradeMode === 'stateless' || wanted.fixedJobId || !wanted.options['job.failover.enabled']) return;
+  if (!lineage || !desired || !jobId || memory.warnedOfJobId || factsOf(jobId, lineage)) return;
+  if (desired.upgradeMode === 'stateless' || desired.fixedJobId || !desired.options['job.failover.enabled']) return;
   memory.warnedOfJobId = true;
   pass.notify(
     'Warning',
@@ -78,19 +78,16 @@ export function warnOfForeignJobId(pass: Pass): void {
 export async function keepFailoverHint({
   resource,
   kube,
-  subject,
-}: StorageContext & { subject: { kind: Kind } }): Promise<void> {
+  jobKind,
+}: StorageContext & { jobKind: { kind: Kind } }): Promise<void> {
   const hint = lineageOf(resource) && hintOf(resource);
   const { namespace, name, uid, annotations } = resource.metadata;
   if (!hint || annotations?.[KEPT_HINT] === hint) return;
-  await kube.patch(subject.kind, { namespace, name }, { metadata: { uid, annotations: { [KEPT_HINT]: hint } } });
+  await kube.patch(jobKind.kind, { namespace, name }, { metadata: { uid, annotations: { [KEPT_HINT]: hint } } });
 }
 
 /** What the earlier runs of a job that Karmada placed have left. `undefined` if that is not to be asked. */
-export async function findEarlierState(
-  context: FailoverContext,
-  model: ClusterModel,
-): Promise<Inheritance | undefined> {
+export async function findEarlierState(context: FailoverContext, model: ResolvedSpec): Promise<PriorState | undefined> {
   const { resource, kube, memory } = context;
   const { options, spec } = model;
   const lineage = lineageOf(resource);
@@ -147,16 +144,16 @@ function asValue(error: unknown): StorageError {
   throw error;
 }
 
-function quietWindowOf({ options, config, checkpointIntervalMs = 0 }: ClusterModel): number {
+function quietWindowOf({ options, config, checkpointIntervalMs = 0 }: ResolvedSpec): number {
   const gaps = ['min-pause', 'interval-during-backlog'].map((name) =>
     config.duration(`execution.checkpointing.${name}`),
   );
   return options[WINDOW] ?? 2 * Math.max(checkpointIntervalMs, ...gaps.map((ms) => ms ?? 0)) + MARGIN_MS;
 }
 
-const inherited = (restore: RestorePoint, jobId?: string): Inheritance => ({ found: 'state', restore, jobId });
+const inherited = (restore: RestorePoint, jobId?: string): PriorState => ({ found: 'state', restore, jobId });
 
-const waiting = (windowMs: number, leftMs: number): Inheritance => ({
+const waiting = (windowMs: number, leftMs: number): PriorState => ({
   found: 'not-yet',
   verdict: working(
     'WaitingForPredecessor',
@@ -167,7 +164,7 @@ const waiting = (windowMs: number, leftMs: number): Inheritance => ({
   againInMs: Math.min(leftMs, Math.max(windowMs / LOOKS_PER_WINDOW, 1000)),
 });
 
-const unknown = ({ options }: ClusterModel, why: string): Inheritance => ({
+const unknown = ({ options }: ResolvedSpec, why: string): PriorState => ({
   found: 'not-yet',
   verdict: stalled(
     'EarlierStateUnknown',

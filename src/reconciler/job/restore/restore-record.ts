@@ -34,9 +34,9 @@ export interface StoredRestoreRecord {
 export const restoreRecordName = (name: string, isSessionJob: boolean): string =>
   isSessionJob ? `${name.slice(0, 230)}.job-restore-record` : `${name}-restore-record`;
 
-export const restoreRecordRef = ({ ref: { namespace, name }, subject }: Pass) => ({
+export const restoreRecordRef = ({ ref: { namespace, name }, jobKind }: Pass) => ({
   namespace,
-  name: restoreRecordName(name, !!subject.host),
+  name: restoreRecordName(name, !!jobKind.sessionCluster),
 });
 
 function remember({ memory }: Pass, found: ConfigMap | undefined): StoredRestoreRecord {
@@ -49,7 +49,7 @@ function remember({ memory }: Pass, found: ConfigMap | undefined): StoredRestore
 
 export async function readRestoreRecord(pass: Pass): Promise<StoredRestoreRecord> {
   const found = await pass.kube.get(configMaps, restoreRecordRef(pass));
-  return remember(pass, found?.metadata.labels?.[RESTORE_RECORD_LABEL] === pass.subject.kind.kind ? found : undefined);
+  return remember(pass, found?.metadata.labels?.[RESTORE_RECORD_LABEL] === pass.jobKind.kind.kind ? found : undefined);
 }
 
 /** Whether the restore record was written later than a status. */
@@ -65,7 +65,7 @@ export function isNewer(
 
 const metadataOf = (pass: Pass) => ({
   ...restoreRecordRef(pass),
-  labels: { [RESTORE_RECORD_LABEL]: pass.subject.kind.kind },
+  labels: { [RESTORE_RECORD_LABEL]: pass.jobKind.kind.kind },
 });
 
 /**
@@ -125,7 +125,7 @@ const meaningOf = (saved: RestoreRecord) => stableJson({ ...saved, record: { ...
  * carries the version read here, so a deposed operator's comes to nothing.
  */
 export async function prepareRestoreRecord(pass: Pass): Promise<(() => Promise<void>) | undefined> {
-  const { kube, memory, subject, ref, ledger, moment } = pass;
+  const { kube, memory, jobKind, ref, ledger, moment } = pass;
   const next = restoreRecordOf(pass);
   if (!next) return undefined;
   const known = memory.restoreRecord;
@@ -137,7 +137,7 @@ export async function prepareRestoreRecord(pass: Pass): Promise<(() => Promise<v
   if (!uid || (typeof content === 'object' && meaningOf(content) === meaningOf(next))) return undefined;
 
   const about =
-    `${subject.kind.kind} ${ref.name} resumes from this record if it loses its status, or is applied again after ` +
+    `${jobKind.kind.kind} ${ref.name} resumes from this record if it loses its status, or is applied again after ` +
     'its CRD or its finalizer was removed. An ordinary deletion removes it.';
   const data = { [RESTORE_RECORD_KEY]: stableJson(next), about };
   stored.inDoubt = true;

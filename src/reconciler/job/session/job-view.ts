@@ -1,7 +1,7 @@
 import type { ClusterView } from '../../../service/cluster-view.js';
 import type { Pass } from '../pass.js';
 import type { JobView } from '../situation.js';
-import type { Host } from './session-cluster.js';
+import type { SessionCluster } from './session-cluster.js';
 
 /** A TaskManager that has lost its JobManager goes on processing until its heartbeats time out. */
 const ORPHANED_TASKS_MS = 60_000;
@@ -10,7 +10,12 @@ const ORPHANED_TASKS_MS = 60_000;
  * A session cluster as one of its jobs has to see it. The job owns none of it, so nothing `remains` to be removed, and
  * its JobManager counts as `absent` exactly when this job is known not to be on it any more.
  */
-export function viewAsTenant(pass: Pass, host: Host, cluster: ClusterView, job: JobView): ClusterView {
+export function viewForSessionJob(
+  pass: Pass,
+  sessionCluster: SessionCluster,
+  cluster: ClusterView,
+  job: JobView,
+): ClusterView {
   const { record } = pass.ledger;
   const submittedTo = record.submitting?.process ?? record.run?.process;
   const sameProcess = !!cluster.process && cluster.process === submittedTo;
@@ -18,12 +23,13 @@ export function viewAsTenant(pass: Pass, host: Host, cluster: ClusterView, job: 
   const gone =
     job.reach === 'unlisted'
       ? deleting || sameProcess || pass.now - cluster.readySince >= ORPHANED_TASKS_MS
-      : host.state === 'missing'
+      : sessionCluster.state === 'missing'
         ? cluster.parts.pods.length === 0
         : // Nothing will bring it back, and waiting would keep its cluster from going too.
           deleting &&
           !cluster.started &&
-          (host.model.ha.type === 'none' || (host.deleting && (cluster.jobManager !== 'present' || !!cluster.trouble)));
+          (sessionCluster.model.ha.type === 'none' ||
+            (sessionCluster.deleting && (cluster.jobManager !== 'present' || !!cluster.trouble)));
   return {
     ...cluster,
     parts: { pods: [] },

@@ -1,25 +1,33 @@
 import { flinkSessionJobs } from '../../../flink/kinds.js';
 import { tolerate } from '../../../kube/client.js';
 import type { Pass } from '../pass.js';
-import type { Tenant } from '../situation.js';
+import type { SessionJobSummary } from '../situation.js';
 import { lacksDirectories } from '../state/directories.js';
-import { historyOf, isTerminal, openLedger } from '../state/stored-state.js';
-import { hostNameOf, sessionJobSubject } from './session-cluster.js';
+import { viewOf, isTerminal, readStoredState } from '../state/stored-state.js';
+import { clusterNameOf, sessionJobKind } from './session-cluster.js';
 
 /** The FlinkSessionJobs of a session cluster, from the API server: one missed here could lose its state. */
-export async function readTenants({ kube, ref, history, subject, wanted, blank }: Pass): Promise<Tenant[]> {
+export async function readSessionJobs({
+  kube,
+  ref,
+  history,
+  jobKind,
+  desired,
+  blank,
+}: Pass): Promise<SessionJobSummary[]> {
   const jobs = (await kube.list(flinkSessionJobs, { namespace: ref.namespace }).catch(tolerate(404))) ?? [];
-  const host = subject.host ?? ({ state: 'up', deleting: false, model: history.deployed ?? blank } as const);
+  const sessionCluster =
+    jobKind.sessionCluster ?? ({ state: 'up', deleting: false, model: history.deployed ?? blank } as const);
   return jobs
-    .filter((job) => hostNameOf(job) === host.model.name)
+    .filter((job) => clusterNameOf(job) === sessionCluster.model.name)
     .map((resource) => {
-      const theirs = sessionJobSubject(resource, host);
-      const { hasRun, job, record, since, reconciled } = historyOf(openLedger(resource, theirs), theirs.describe);
-      const lacksOn = (model = host.model) => {
-        const { describe, parse } = sessionJobSubject(resource, { ...host, model });
+      const theirs = sessionJobKind(resource, sessionCluster);
+      const { hasRun, job, record, since, reconciled } = viewOf(readStoredState(resource, theirs), theirs.resolve);
+      const lacksOn = (model = sessionCluster.model) => {
+        const { resolve, parse } = sessionJobKind(resource, { ...sessionCluster, model });
         const parsed = parse(resource.spec);
         const spec = 'spec' in parsed ? parsed.spec : reconciled?.spec;
-        return !!spec && lacksDirectories(describe(spec), record, describe);
+        return !!spec && lacksDirectories(resolve(spec), record, resolve);
       };
       return {
         name: resource.metadata.name,
@@ -28,7 +36,7 @@ export async function readTenants({ kube, ref, history, subject, wanted, blank }
         deleting: resource.metadata.deletionTimestamp !== undefined,
         submitting: !!record.submitting,
         running: hasRun && (!!record.stop || !isTerminal(job.state)),
-        losesDirectories: hasRun && !subject.host && lacksOn(wanted) && !lacksOn(),
+        losesDirectories: hasRun && !jobKind.sessionCluster && lacksOn(desired) && !lacksOn(),
         stalledBy: resource.status?.conditions?.find(({ type, status }) => type === 'Stalled' && status === 'True')
           ?.reason,
       };

@@ -4,9 +4,9 @@ import type { Problem } from '../../../api/problem.js';
 import type { OperatorRecord } from '../../../api/record.js';
 import { flatten } from '../../../flink/config/config.js';
 import { CHECKPOINT_DIR, CHECKPOINT_INTERVAL, SAVEPOINT_DIR } from '../../../flink/config/keys.js';
-import type { ClusterModel } from '../../../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import { configField } from '../../../flink/validation/check-config.js';
-import type { Describe } from './stored-state.js';
+import type { Resolve } from './stored-state.js';
 
 /** `spec` with the directories of the newest run. */
 function asItRan(spec: DeploymentSpec, { run }: OperatorRecord): DeploymentSpec {
@@ -20,24 +20,24 @@ function asItRan(spec: DeploymentSpec, { run }: OperatorRecord): DeploymentSpec 
 }
 
 /** Whether a run of `model` would drop, or could not keep, the state that the record has. */
-export function lacksDirectories(model: ClusterModel, record: OperatorRecord, describe: Describe): boolean {
+export function lacksDirectories(model: ResolvedSpec, record: OperatorRecord, resolve: Resolve): boolean {
   const { fresh, final, restore, upgradeMode, run } = record;
   const { job } = model.spec;
   if (!job || job.upgradeMode === 'stateless' || fresh || !run) return false;
   if (job.upgradeMode) return !model.checkpointDir || (job.upgradeMode === 'savepoint' && !model.savepointDir);
   if (model.durable || upgradeMode === 'stateless' || (final && restore.from === 'empty')) return false;
-  return !!upgradeMode || (run.setup.durable ?? describe(asItRan(model.spec, record)).durable);
+  return !!upgradeMode || (run.setup.durable ?? resolve(asItRan(model.spec, record)).durable);
 }
 
 /** A recorded spec was valid once. If its directories have gone since, it keeps those that it ran with. */
-export function withDirectories(model: ClusterModel, record: OperatorRecord, describe: Describe): ClusterModel {
-  if (!lacksDirectories(model, record, describe)) return model;
-  const mended = describe(asItRan(model.spec, record));
+export function withDirectories(model: ResolvedSpec, record: OperatorRecord, resolve: Resolve): ResolvedSpec {
+  if (!lacksDirectories(model, record, resolve)) return model;
+  const mended = resolve(asItRan(model.spec, record));
   const upgradeMode = mended.upgradeMode === 'stateless' ? 'last-state' : mended.upgradeMode;
   return { ...mended, spec: model.spec, upgradeMode };
 }
 
-export const directoriesLost = ({ config }: ClusterModel, { run }: OperatorRecord): Problem => ({
+export const directoriesLost = ({ config }: ResolvedSpec, { run }: OperatorRecord): Problem => ({
   field: configField(config, CHECKPOINT_DIR),
   message:
     'is missing or inside the pod, so with no upgradeMode the job would lose its state ' +

@@ -4,10 +4,10 @@ import { summarize, type Checkpoint, type JobOverview } from '../../../flink/res
 import type { Pass } from '../pass.js';
 import type { Observation } from '../situation.js';
 import { REWOUND } from '../status/status.js';
-import { isTerminal, mayRerun, setRestorePoint, type Ledger } from './stored-state.js';
+import { isTerminal, mayRerun, setRestorePoint, type StoredState } from './stored-state.js';
 
 /** Brings the ledger up to date with an observation. It decides nothing. */
-export function takeIn(pass: Pass, seen: Observation): void {
+export function updateStatusFrom(pass: Pass, seen: Observation): void {
   const { status, record } = pass.ledger;
   const { cluster, job } = seen;
   const { run } = record;
@@ -21,18 +21,18 @@ export function takeIn(pass: Pass, seen: Observation): void {
   if (job.reach === 'listed') {
     // What Flink runs again after a crash is not the job that ended, whose end and state stand.
     const isRerun = record.final && isTerminal(status.jobStatus.state) && mayRerun(run.setup) && !isTerminal(job.state);
-    if (!isRerun) takeInJob(pass, seen, job, run);
+    if (!isRerun) updateJob(pass, seen, job, run);
   } else if (!pass.history.isSessionCluster) {
     if (!isTerminal(status.jobStatus.state)) setJobState(pass.ledger, 'RECONCILING', pass.now);
   } else if (seen.jobs) {
     run.ranSince ??= pass.now;
     record.inherited = undefined;
-    describeCluster(pass, seen);
+    resolveCluster(pass, seen);
     markWorking(pass.ledger);
   }
 }
 
-function markWorking({ status: { reconciliationStatus: reconciliation }, record }: Ledger): void {
+function markWorking({ status: { reconciliationStatus: reconciliation }, record }: StoredState): void {
   if (reconciliation.state === 'DEPLOYED' && !record.run?.outdated)
     reconciliation.lastStableSpec = reconciliation.lastReconciledSpec;
 }
@@ -43,11 +43,11 @@ function jobManagerStatus(before: string | undefined, { cluster, job }: Observat
   return cluster.trouble && cluster.trouble.reason !== 'Unschedulable' ? 'ERROR' : 'DEPLOYING';
 }
 
-export function setJobState({ status: { jobStatus }, stored }: Ledger, state: JobState, now: number): void {
+export function setJobState({ status: { jobStatus }, stored }: StoredState, state: JobState, now: number): void {
   if (stored?.spec.job && jobStatus.state !== state) Object.assign(jobStatus, { state, updateTime: String(now) });
 }
 
-function takeInJob(pass: Pass, seen: Observation, job: JobOverview, run: Run): void {
+function updateJob(pass: Pass, seen: Observation, job: JobOverview, run: Run): void {
   const { ledger, now } = pass;
   const { status, record } = ledger;
   const before = status.jobStatus.state;
@@ -56,12 +56,15 @@ function takeInJob(pass: Pass, seen: Observation, job: JobOverview, run: Run): v
       component: 'Job',
     });
     setJobState(ledger, job.state, now);
-    describeCluster(pass, seen);
+    resolveCluster(pass, seen);
   }
   Object.assign(status.jobStatus, { jobName: job.name, startTime: String(job.startTime) });
   run.unsent = run.refusal = undefined;
   if (job.state === 'RUNNING' && run.downSince !== undefined) {
-    const [strategy, gapMs] = [run.process && !pass.subject.host ? 'warm' : 'cold', now - run.downSince] as const;
+    const [strategy, gapMs] = [
+      run.process && !pass.jobKind.sessionCluster ? 'warm' : 'cold',
+      now - run.downSince,
+    ] as const;
     pass.afterSave(() => pass.environment.onGap?.(strategy, gapMs));
     pass.notify(
       'Normal',
@@ -90,7 +93,7 @@ function takeInJob(pass: Pass, seen: Observation, job: JobOverview, run: Run): v
   if (!isTerminal(job.state)) {
     record.final = record.inherited = run.failure = run.vanished = undefined;
   } else if (!record.final && seen.checkpoints) {
-    takeInEnd(pass, job, seen.checkpoints.latest, knowsAll);
+    updateEnd(pass, job, seen.checkpoints.latest, knowsAll);
   }
   if (seen.failure) {
     const type = /^[\w.$]{1,200}/.exec(seen.failure)?.[0] ?? 'java.lang.Exception';
@@ -106,7 +109,7 @@ function takeInJob(pass: Pass, seen: Observation, job: JobOverview, run: Run): v
 /** Whether the run was known, a moment ago, not to have begun. */
 const wasIdle = ({ memory, now }: Pass): boolean => now - (memory.run?.idleUntil ?? -Infinity) <= 1000;
 
-function takeInEnd(pass: Pass, job: JobOverview, latest: Checkpoint | undefined, knowsAll: boolean): void {
+function updateEnd(pass: Pass, job: JobOverview, latest: Checkpoint | undefined, knowsAll: boolean): void {
   const { ledger, generation, now } = pass;
   const { record } = ledger;
   if (!latest) {
@@ -135,7 +138,7 @@ function restorePointAt({ id, path, discarded }: Checkpoint): RestorePoint {
 }
 
 /** These figures drift, so they are refreshed only when the status is written anyway. */
-function describeCluster(
+function resolveCluster(
   { ledger: { status }, history: { deployed } }: Pass,
   { cluster, checkpoints }: Observation,
 ): void {

@@ -2,25 +2,25 @@ import type { DeploymentSpec, DeploymentStatus } from '../../../api/flink-deploy
 import type { JobState, JobStatus, ReconciliationStatus, UpgradeMode } from '../../../api/job.js';
 import { parseRecord, RECORD_KEY, type OperatorRecord, type RestorePoint, type RunSetup } from '../../../api/record.js';
 import { finalizerOf } from '../../../flink/kinds.js';
-import type { ClusterModel } from '../../../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import { LAST_STATE_MARKER } from '../../../flink/names.js';
-import type { JobResource, Subject } from '../job-kind.js';
+import type { JobResource, JobKind } from '../job-kind.js';
 import { withDirectories } from './directories.js';
 import { parseReconciledSpec, type ReconciledSpec } from './reconciled-spec.js';
 
 /** Everything that is stored about a resource: Apache's fields, and our record. A pass edits a copy of it. */
-export interface Ledger {
+export interface StoredState {
   status: DeploymentStatus & { jobStatus: JobStatus; reconciliationStatus: ReconciliationStatus };
   record: OperatorRecord;
   /** `lastReconciledSpec`, parsed. */
   stored?: ReconciledSpec;
-  parse: Subject['parse'];
+  parse: JobKind['parse'];
 }
 
 export type Phase = NonNullable<ReconciliationStatus['state']>;
 
 /** What the ledger means. */
-export interface History {
+export interface StateView {
   record: OperatorRecord;
   job: JobStatus;
   phase: Phase;
@@ -31,16 +31,16 @@ export interface History {
   isStable: boolean;
   isSessionCluster: boolean;
   /** The spec last acted on, as its user wrote it. */
-  reconciled?: ClusterModel;
+  reconciled?: ResolvedSpec;
   /** The last spec that was seen to work. */
-  stable(): ClusterModel | undefined;
+  stable(): ResolvedSpec | undefined;
   /** The spec of the newest run: the stable one after a rollback. */
-  deployed?: ClusterModel;
+  deployed?: ResolvedSpec;
   /** The generation that the Apache operator may have submitted without recording it. */
   unconfirmedGeneration?: number;
 }
 
-export type Describe = (spec: DeploymentSpec) => ClusterModel;
+export type Resolve = (spec: DeploymentSpec) => ResolvedSpec;
 
 export const isTerminal = (state: JobState | undefined): boolean =>
   state === 'FINISHED' || state === 'FAILED' || state === 'CANCELED';
@@ -50,7 +50,7 @@ export const isSuspended = ({ job }: Pick<DeploymentSpec, 'job'>): boolean => jo
 /** Whether an application cluster's JobManager, if it restarts, runs a job again that has ended. */
 export const mayRerun = (setup: RunSetup | undefined): boolean => setup?.ha.type === 'none' || !!setup?.forgetsEnd;
 
-export function setupOf(model: ClusterModel): RunSetup {
+export function setupOf(model: ResolvedSpec): RunSetup {
   const { ha, impliedHa, checkpointDir, savepointDir, durable, checkpointIntervalMs, retainsCheckpoints } = model;
   const version = `${model.version.major}.${model.version.minor}`;
   const forgetsEnd = model.config.flag('job-result-store.delete-on-commit') || undefined;
@@ -58,9 +58,9 @@ export function setupOf(model: ClusterModel): RunSetup {
   return { version, ha, impliedHa, ...directories, checkpointIntervalMs, retainsCheckpoints, forgetsEnd };
 }
 
-export function openLedger({ metadata, spec, status: given }: JobResource, subject: Subject): Ledger {
-  const { parse } = subject;
-  const found = subject.unpack(given ?? {});
+export function readStoredState({ metadata, spec, status: given }: JobResource, jobKind: JobKind): StoredState {
+  const { parse } = jobKind;
+  const found = jobKind.unpack(given ?? {});
   const status = {
     ...found,
     // The CRD's default of -1 keeps Flux from passing a resource that no operator has seen.
@@ -82,15 +82,15 @@ export function openLedger({ metadata, spec, status: given }: JobResource, subje
   }
 
   // The spec's mode is the only clue to the user's choice in a status that is not ours.
-  const ledger = adopt({ status, stored, parse }, subject, (spec as DeploymentSpec | undefined)?.job?.upgradeMode);
+  const ledger = adopt({ status, stored, parse }, jobKind, (spec as DeploymentSpec | undefined)?.job?.upgradeMode);
   // Every operator writes a status soon after its finalizer. A backup has the finalizer too.
-  const wasManaged = metadata.finalizers?.includes(finalizerOf(subject.kind)) && !found.lifecycleState;
+  const wasManaged = metadata.finalizers?.includes(finalizerOf(jobKind.kind)) && !found.lifecycleState;
   ledger.record.unverified = stored ? 'foreign' : wasManaged || status.jobStatus.jobId ? 'lost' : 'new';
   return ledger;
 }
 
 /** The Apache operator updates `upgradeSavepointPath` when a job ends, and people edit it to repair one. */
-export function takeEditedPath({ status, record }: Ledger): void {
+export function takeEditedPath({ status, record }: StoredState): void {
   const { upgradeSavepointPath: path, state } = status.jobStatus;
   const isNews = path && path !== LAST_STATE_MARKER && (record.restore.from !== 'path' || record.restore.path !== path);
   if (isNews && (record.final || isTerminal(state)))
@@ -98,7 +98,11 @@ export function takeEditedPath({ status, record }: Ledger): void {
 }
 
 /** Works out a record from Apache's fields alone. */
-function adopt(found: Omit<Ledger, 'record'>, { describe, host }: Subject, upgradeMode?: UpgradeMode): Ledger {
+function adopt(
+  found: Omit<StoredState, 'record'>,
+  { resolve, sessionCluster }: JobKind,
+  upgradeMode?: UpgradeMode,
+): StoredState {
   const { status, stored } = found;
   const { jobStatus: job, reconciliationStatus: reconciliation } = status;
   const record: OperatorRecord = { version: 1, fence: 0, upgradeMode, restore: { from: 'empty' } };
@@ -117,7 +121,7 @@ function adopt(found: Omit<Ledger, 'record'>, { describe, host }: Subject, upgra
   if (!stored.spec.job) {
     record.restore = { from: 'ha' };
   } else if (stopped) {
-    if (host && job.state === 'RECONCILING' && job.jobId)
+    if (sessionCluster && job.state === 'RECONCILING' && job.jobId)
       record.submitting = { at: reconciliation.reconciliationTimestamp ?? 0 };
     record.restore = mode === 'stateless' && job.state !== 'CANCELED' ? { from: 'empty' } : named;
     record.final = mode !== 'last-state' || named.from === 'ha';
@@ -126,7 +130,7 @@ function adopt(found: Omit<Ledger, 'record'>, { describe, host }: Subject, upgra
     record.final = sawItEnd;
   }
   if (record.restore.from === 'empty') job.upgradeSavepointPath = undefined;
-  const { deployed } = historyOf(ledger, describe);
+  const { deployed } = viewOf(ledger, resolve);
   const ran =
     !stopped && (job.state !== 'RECONCILING' || reconciliation.lastStableSpec === reconciliation.lastReconciledSpec);
   record.run = deployed && { setup: setupOf(deployed), ranSince: ran ? Number(job.startTime ?? 0) : undefined };
@@ -134,7 +138,11 @@ function adopt(found: Omit<Ledger, 'record'>, { describe, host }: Subject, upgra
 }
 
 /** Records a restore point, also where the Apache operator looks for it. */
-export function setRestorePoint({ status, stored, record }: Ledger, restore: RestorePoint, isFinal: boolean): void {
+export function setRestorePoint(
+  { status, stored, record }: StoredState,
+  restore: RestorePoint,
+  isFinal: boolean,
+): void {
   record.restore = restore;
   record.final = isFinal || undefined;
   if (!stored?.spec.job) return;
@@ -144,13 +152,13 @@ export function setRestorePoint({ status, stored, record }: Ledger, restore: Res
 }
 
 /** A session cluster's spec has no `job.state`, so there the phase alone tells. */
-function hasRun({ stored, status: { reconciliationStatus } }: Ledger): boolean {
+function hasRun({ stored, status: { reconciliationStatus } }: StoredState): boolean {
   if (!stored) return false;
   const { state } = reconciliationStatus;
   return stored.spec.job ? !isSuspended(stored.spec) : state === 'DEPLOYED' || state === 'ROLLED_BACK';
 }
 
-export function historyOf(ledger: Ledger, describe: Describe): History {
+export function viewOf(ledger: StoredState, resolve: Resolve): StateView {
   const { status, stored, record, parse } = ledger;
   const {
     state: phase = 'UPGRADING',
@@ -164,7 +172,7 @@ export function historyOf(ledger: Ledger, describe: Describe): History {
   const { upgradeMode } = record;
   const asWritten = (spec: DeploymentSpec, state: 'running' | 'suspended') => {
     const job = spec.job && { ...spec.job, state, upgradeMode, savepointRedeployNonce };
-    return withDirectories(describe({ ...spec, job }), record, describe);
+    return withDirectories(resolve({ ...spec, job }), record, resolve);
   };
   const reconciled = stored && asWritten(stored.spec, hasRun(ledger) || phase !== 'DEPLOYED' ? 'running' : 'suspended');
   const stable = () => {

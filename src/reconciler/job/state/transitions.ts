@@ -3,20 +3,20 @@ import type { DeploymentSpec } from '../../../api/flink-deployment.js';
 import type { JobSpec, JobState, UpgradeMode } from '../../../api/job.js';
 import type { Purpose, RestorePoint, Run } from '../../../api/record.js';
 import { skipsStatsCache } from '../../../flink/config/stats-cache.js';
-import type { ClusterModel } from '../../../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import { originAfter } from '../../snapshot/disposal/needs.js';
-import type { Subject } from '../job-kind.js';
+import type { JobKind } from '../job-kind.js';
 import type { Target } from '../situation.js';
 import { setJobState } from './observed.js';
 import { serializeReconciledSpec } from './reconciled-spec.js';
-import { isSuspended, isTerminal, setRestorePoint, setupOf, type Ledger, type Phase } from './stored-state.js';
+import { isSuspended, isTerminal, setRestorePoint, setupOf, type StoredState, type Phase } from './stored-state.js';
 
 /** How each step is recorded. Apache's fields keep Apache's meanings, so that its operator can take over at any point. */
 interface Context {
-  ledger: Ledger;
+  ledger: StoredState;
   now: number;
   generation: number;
-  subject: Pick<Subject, 'host'>;
+  jobKind: Pick<JobKind, 'sessionCluster'>;
 }
 
 const MODES: Record<RestorePoint['from'], UpgradeMode> = {
@@ -29,12 +29,12 @@ const MODES: Record<RestorePoint['from'], UpgradeMode> = {
 /** Keeps the record small. */
 const MAX_USED_NONCES = 500;
 
-function useNonce({ record }: Ledger, nonce: Nonce | undefined): void {
+function useNonce({ record }: StoredState, nonce: Nonce | undefined): void {
   if (nonce === undefined) return;
   record.usedNonces = [...new Set([...(record.usedNonces ?? []), String(nonce)])].slice(-MAX_USED_NONCES);
 }
 
-function storeSpec(ledger: Ledger, spec: DeploymentSpec, job: Partial<JobSpec>, firstDeployment?: boolean): void {
+function storeSpec(ledger: StoredState, spec: DeploymentSpec, job: Partial<JobSpec>, firstDeployment?: boolean): void {
   const earlier = ledger.stored;
   // These two record the last nonce acted on, so an upgrade must not use a new one up.
   const { savepointTriggerNonce, checkpointTriggerNonce } = (earlier?.spec ?? spec).job ?? {};
@@ -52,7 +52,7 @@ function storeSpec(ledger: Ledger, spec: DeploymentSpec, job: Partial<JobSpec>, 
 }
 
 /** Records a redeploy nonce that is back, as after a revert, so that it no longer looks new. Says whether it was. */
-export function recordUsedNonce(ledger: Ledger, nonce: Nonce | undefined): boolean {
+export function recordUsedNonce(ledger: StoredState, nonce: Nonce | undefined): boolean {
   const { stored, record } = ledger;
   const isBack =
     !!record.usedNonces?.includes(String(nonce)) && String(nonce) !== String(stored?.spec.job?.savepointRedeployNonce);
@@ -88,11 +88,11 @@ function takeGeneration({ ledger: { status, record }, generation }: Context, tar
   record.refusal = record.savepointFailure = undefined;
 }
 
-function markStable({ status: { reconciliationStatus } }: Ledger): void {
+function markStable({ status: { reconciliationStatus } }: StoredState): void {
   reconciliationStatus.lastStableSpec = reconciliationStatus.lastReconciledSpec;
 }
 
-function setTaskManagers({ status, record }: Ledger, model: ClusterModel | undefined): void {
+function setTaskManagers({ status, record }: StoredState, model: ResolvedSpec | undefined): void {
   status.taskManager = model
     ? { labelSelector: `component=taskmanager,app=${record.cluster ?? model.name}`, replicas: model.taskManagers }
     : { labelSelector: '', replicas: 0 };
@@ -112,16 +112,16 @@ export function recordAccepted(context: Context, target: Target, phase: Phase): 
 }
 
 /** The Apache operator restarts a cancelled job by the recorded mode, which for a first run is `stateless`. */
-export function recordCancelling(ledger: Ledger): void {
+export function recordCancelling(ledger: StoredState): void {
   amendJob(ledger, { upgradeMode: 'savepoint' });
 }
 
-export function recordTriggerNonce(ledger: Ledger, type: 'savepoint' | 'checkpoint', nonce: Nonce): void {
+export function recordTriggerNonce(ledger: StoredState, type: 'savepoint' | 'checkpoint', nonce: Nonce): void {
   amendJob(ledger, { [`${type}TriggerNonce`]: nonce });
 }
 
 /** Changes the recorded spec, which stays stable if it was. */
-function amendJob(ledger: Ledger, job: Partial<JobSpec>): void {
+function amendJob(ledger: StoredState, job: Partial<JobSpec>): void {
   const { lastReconciledSpec, lastStableSpec } = ledger.status.reconciliationStatus;
   storeSpec(ledger, ledger.stored?.spec ?? {}, job);
   if (lastReconciledSpec === lastStableSpec) markStable(ledger);
@@ -180,7 +180,7 @@ export function recordSubmitting(context: Context, target: Target, restore: Rest
   const restored = restore.from === 'path' && known?.path === restore.path ? known : undefined;
   record.run = {
     setup: setupOf(target.model),
-    freshStats: (!context.subject.host && skipsStatsCache(target.model)) || undefined,
+    freshStats: (!context.jobKind.sessionCluster && skipsStatsCache(target.model)) || undefined,
     stopSent: inherited?.stopSent,
     lastCheckpoint: restored ?? inherited?.lastCheckpoint,
   };
@@ -188,7 +188,7 @@ export function recordSubmitting(context: Context, target: Target, restore: Rest
   status.jobStatus.jobId = jobId;
   status.jobManagerDeploymentStatus = 'MISSING';
   // For a session job, this is how either operator knows that the id is still to be used.
-  if (context.subject.host) setJobState(ledger, 'RECONCILING', context.now);
+  if (context.jobKind.sessionCluster) setJobState(ledger, 'RECONCILING', context.now);
 }
 
 /** The run exists. `where` says in which Deployment, or on which JobManager process. */

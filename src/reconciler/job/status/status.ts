@@ -3,7 +3,7 @@ import type { Condition, LifecycleState } from '../../../api/job.js';
 import type { Options } from '../../../api/options.js';
 import { RECORD_KEY } from '../../../api/record.js';
 import { errorType, type Verdict } from '../../verdict.js';
-import { isSuspended, type Ledger } from '../state/stored-state.js';
+import { isSuspended, type StoredState } from '../state/stored-state.js';
 
 export interface Moment {
   now: number;
@@ -14,14 +14,14 @@ export interface Moment {
 }
 
 /** What ties a record to its resource, and to the status around it. */
-export const stampOf = ({ status }: Ledger, { uid }: Pick<Moment, 'uid'>) => ({
+export const stampOf = ({ status }: StoredState, { uid }: Pick<Moment, 'uid'>) => ({
   uid,
   jobId: status.jobStatus.jobId,
   reconciledAt: status.reconciliationStatus.reconciliationTimestamp,
 });
 
 /** The status to store for a ledger. */
-export function renderStatus(ledger: Ledger, verdict: Verdict, moment: Moment): DeploymentStatus {
+export function renderStatus(ledger: StoredState, verdict: Verdict, moment: Moment): DeploymentStatus {
   const { status, record, stored } = ledger;
   const state = status.jobStatus.state;
   const facts: Fact[] = [];
@@ -112,7 +112,7 @@ function labelsFor(message: string, options: Options): string[] | undefined {
   return labels.length > 0 ? labels : undefined;
 }
 
-function lifecycleOf({ status, record, stored }: Ledger, verdict: Verdict): LifecycleState | undefined {
+function lifecycleOf({ status, record, stored }: StoredState, verdict: Verdict): LifecycleState | undefined {
   const { state: phase, lastReconciledSpec, lastStableSpec } = status.reconciliationStatus;
   // Its absence is the sign of a lost status, and a FlinkSessionJob with no recorded spec has room for no other.
   if (!stored && record.unverified === 'lost') return undefined;

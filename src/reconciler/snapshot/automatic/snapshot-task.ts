@@ -14,7 +14,7 @@ const TYPES = ['savepoint', 'checkpoint'] as const;
 const LAST_RECORD_MS = 5000;
 
 /** Sees to the snapshots of a job whose pass has come to rest. Gives the time until they need another pass. */
-export async function tendSnapshots(pass: Pass, verdict: Verdict): Promise<number> {
+export async function runSnapshotTask(pass: Pass, verdict: Verdict): Promise<number> {
   const { history, moment, signals, options } = pass;
   // A job between two runs is down, and nothing here may prolong that.
   const isQuiet = isRunning(pass) || verdict.state === 'settled' || (history.hasRun && verdict.state === 'stalled');
@@ -23,16 +23,16 @@ export async function tendSnapshots(pass: Pass, verdict: Verdict): Promise<numbe
   // Nor may it keep an edit waiting.
   const kube = signals.superseded ? pass.kube.withSignal(signals.superseded) : pass.kube;
   let againInMs = Infinity;
-  const chores = [trigger, ...(isRunning(pass) ? [cleanUp] : [])];
-  for (const chore of chores) {
+  const tasks = [trigger, ...(isRunning(pass) ? [cleanUp] : [])];
+  for (const task of tasks) {
     try {
-      againInMs = Math.min(againInMs, await chore(pass, kube, verdict));
+      againInMs = Math.min(againInMs, await task(pass, kube, verdict));
     } catch (error) {
       pass.kube.signal?.throwIfAborted();
       if (error instanceof OutdatedError) throw error;
       if (kube.signal?.aborted) return 0;
       // The job itself is well, so its status stays as it is.
-      const [reason, what] = chore === trigger ? ['SnapshotError', 'A snapshot'] : ['CleanupFailed', 'A clean-up'];
+      const [reason, what] = task === trigger ? ['SnapshotError', 'A snapshot'] : ['CleanupFailed', 'A clean-up'];
       pass.notify('Warning', reason, `${what} will be tried again: ${describeError(error)}`);
       const waitedMs = pass.now - (pass.ledger.record.snapshotsDue?.[0]?.at ?? -Infinity);
       againInMs = Math.min(againInMs, Math.max(options['observer.progress-check.interval'], waitedMs));
@@ -44,11 +44,11 @@ export async function tendSnapshots(pass: Pass, verdict: Verdict): Promise<numbe
 
 /** Most jobs have nothing to do with snapshots, and should pay nothing for them. */
 function isConcerned(pass: Pass): boolean {
-  const { ledger, wanted, options } = pass;
+  const { ledger, desired, options } = pass;
   const involves = (type: (typeof TYPES)[number]) =>
     ledger.status.jobStatus[`${type}Info`] ||
     options[`periodic.${type}.interval`] ||
-    wanted?.spec.job?.[`${type}TriggerNonce`] !== undefined;
+    desired?.spec.job?.[`${type}TriggerNonce`] !== undefined;
   return TYPES.some(involves) || !!ledger.record.snapshotsDue || snapshotsOf(pass).length > 0;
 }
 

@@ -57,7 +57,7 @@ export async function followTracked(pass: Pass, type: SnapshotType): Promise<num
   // The Apache operator does not store which nonce it was acting on.
   const request = ledger.record[`${type}Request`];
   const nonce: Nonce | undefined =
-    triggerType === 'MANUAL' ? (request?.nonce ?? pass.wanted?.spec.job?.[`${type}TriggerNonce`]) : undefined;
+    triggerType === 'MANUAL' ? (request?.nonce ?? pass.desired?.spec.job?.[`${type}TriggerNonce`]) : undefined;
   changeInfo(pass, type, NO_TRIGGER);
   if (progress.state === 'completed') {
     const taken = { timeStamp: at, triggerType, triggerNonce: nonce, formatType };

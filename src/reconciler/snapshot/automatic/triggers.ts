@@ -19,7 +19,7 @@ export function findDue(pass: Pass, type: SnapshotType): DueSnapshot | number {
   const { record, stored } = ledger;
   if (record.snapshotsDue?.some((due) => due.type === type && due.path === undefined)) return Infinity;
 
-  const nonce = pass.wanted?.spec.job?.[`${type}TriggerNonce`];
+  const nonce = pass.desired?.spec.job?.[`${type}TriggerNonce`];
   if (nonce !== undefined && String(nonce) !== String(stored?.spec.job?.[`${type}TriggerNonce`])) {
     const request = record[`${type}Request`];
     const waitMs = request?.nonce === nonce ? (request.retryAt ?? 0) - now : 0;

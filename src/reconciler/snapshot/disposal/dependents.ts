@@ -57,7 +57,7 @@ async function whyNeeded(access: Access, kind: Kind<JobResource>, resource: JobR
     need = needOf(path, facts);
   }
   if (need.needed === 'ask-ha') {
-    const settings = job.subject.host?.model.ha ?? facts.history.record.run?.setup.ha ?? { type: 'none' };
+    const settings = job.jobKind.sessionCluster?.model.ha ?? facts.history.record.run?.setup.ha ?? { type: 'none' };
     facts.ha = settings.type === 'other' ? 'opaque' : await readOwnHa(job, settings).catch(() => undefined);
     need = needOf(path, facts);
   }

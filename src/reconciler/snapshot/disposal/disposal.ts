@@ -87,8 +87,8 @@ export async function dispose(
   if (keeper) return leave('Normal', `FlinkStateSnapshot ${keeper} also stands for them`);
   const dependent = await findDependent(pass, namespace, path);
   if (dependent) return hold('SavepointInUse', dependent);
-  const { host } = job.subject;
-  if (host ? host.state !== 'up' : job.ledger.status.jobManagerDeploymentStatus !== 'READY')
+  const { sessionCluster } = job.jobKind;
+  if (sessionCluster ? sessionCluster.state !== 'up' : job.ledger.status.jobManagerDeploymentStatus !== 'READY')
     return hold('CleanupFailed', `${reference.kind} ${reference.name} has no JobManager to do it`);
 
   // This write fails if the user has changed their mind, or another operator has moved on, since the pass began.

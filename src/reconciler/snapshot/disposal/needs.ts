@@ -1,24 +1,24 @@
 import type { OperatorRecord, RestorePoint } from '../../../api/record.js';
 import type { HaData } from '../../../flink/ha/ha.js';
-import type { ClusterModel } from '../../../flink/model/resolved-spec.js';
+import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import type { LatestSnapshots } from '../../../flink/rest/snapshots.js';
-import type { History } from '../../job/state/stored-state.js';
+import type { StateView } from '../../job/state/stored-state.js';
 import { isCheckpointPath, isSameSnapshot, takerOf } from '../paths.js';
 
 type Origin = OperatorRecord['origin'];
 
-const claims = (model: ClusterModel | undefined): boolean =>
+const claims = (model: ResolvedSpec | undefined): boolean =>
   (model?.config.get('execution.state-recovery.claim-mode')?.toUpperCase() ?? 'NO_CLAIM') !== 'NO_CLAIM';
 
 /** The savepoint that state descends from, once `model` has started from `restore`. Checkpoints may refer to its files. */
-export function originAfter(before: Origin, restore: RestorePoint, model: ClusterModel | undefined): Origin {
+export function originAfter(before: Origin, restore: RestorePoint, model: ResolvedSpec | undefined): Origin {
   if (restore.from === 'empty') return undefined;
   if (restore.from !== 'path' || isCheckpointPath(restore.path)) return before;
   return { path: restore.path, claimed: claims(model) || undefined };
 }
 
 export interface JobFacts {
-  history: History;
+  history: StateView;
   /** The restore paths that its specs name, valid or not. */
   named: string[];
   isSessionJob: boolean;

@@ -1,9 +1,9 @@
 import { targetOf } from '../../reconciler/job/plan/target.js';
-import type { Course } from '../../reconciler/job/preview.js';
-import type { Situation, Tenant } from '../../reconciler/job/situation.js';
+import type { Prediction } from '../../reconciler/job/preview.js';
+import type { Situation, SessionJobSummary } from '../../reconciler/job/situation.js';
 import { isTerminal } from '../../reconciler/job/state/stored-state.js';
 
-export interface Fate {
+export interface StateImpact {
   /** `none`: there is no state yet. `unknown`: it may exist, but the operator could not say where. */
   state: 'kept' | 'discarded' | 'unknown' | 'none';
   why?: string;
@@ -11,17 +11,17 @@ export interface Fate {
 
 export interface Surroundings {
   /** A session cluster's FlinkSessionJobs. */
-  tenants?: Tenant[];
+  sessionJobs?: SessionJobSummary[];
   /** The ConfigMap in which an earlier resource of this name left its restore point. */
   keptIn?: string;
 }
 
 /** What becomes of a job's state. An edit that is held back is judged by what it does once it goes ahead. */
-export function fateOf(
+export function stateImpactOf(
   before: Situation,
-  { action, stop, restore, inherits, verdict }: Course,
-  { tenants = [], keptIn }: Surroundings,
-): Fate {
+  { action, stop, restore, inherits, verdict }: Prediction,
+  { sessionJobs = [], keptIn }: Surroundings,
+): StateImpact {
   const { history, seen } = before;
   const { record, hasRun } = history;
   const target = targetOf(before);
@@ -29,7 +29,7 @@ export function fateOf(
     if (!stop || restore?.from === 'ha') return { state: 'kept' };
     if (!seen.jobs)
       return seen.cluster.started ? { state: 'unknown', why: 'the cluster cannot list its jobs' } : { state: 'kept' };
-    const managed = new Set(tenants.map(({ jobId }) => jobId));
+    const managed = new Set(sessionJobs.map(({ jobId }) => jobId));
     const lost = seen.jobs.filter(({ id, state }) => !isTerminal(state) && !managed.has(id)).map(({ name }) => name);
     const why = `jobs that no FlinkSessionJob manages would not come back: ${lost.join(', ')}`;
     return lost.length > 0 ? { state: 'discarded', why } : { state: 'kept' };

@@ -15,7 +15,7 @@ export interface TermOptions extends Omit<ControllersOptions, 'kube' | 'route'> 
 const STUCK_MS = 60_000;
 
 /** One spell of acting. Each has new caches and queues, since another replica may have acted in between. */
-export class Term {
+export class LeaderSession {
   readonly controllers: Controllers;
   readonly #clock: Clock;
   readonly #route: RestRoute;
