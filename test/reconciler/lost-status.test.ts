@@ -96,6 +96,17 @@ for (const kind of JOB_KINDS) {
       }
     }
 
+    it('is upgraded when a backup is restored with a newer spec under its old generation', async () => {
+      const rig = await PeopleRig.running(kind);
+      const { metadata, spec, status } = rig.get();
+      await rig.unseen(async () => {
+        const apply = await rig.force({ propagationPolicy: 'Orphan' });
+        apply({ metadata, status, spec: { ...spec, job: { ...spec.job, args: ['edited'] } } });
+      });
+      await rig.expectAfter(1);
+      expect(rig.runs().at(-1).args).to.deep.equal(['edited']);
+    });
+
     it('starts anew after an ordinary deletion', async () => {
       const rig = await PeopleRig.running(kind);
       const [of, { spec }] = [rig.kind, rig.get()];

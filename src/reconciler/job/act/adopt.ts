@@ -9,7 +9,7 @@ import type { Pass } from '../pass.js';
 import { initialRestorePoint } from '../plan/restore.js';
 import { restoreRecordRef } from '../restore/restore-record.js';
 import type { FoundRun, Next, Situation, StepOf } from '../situation.js';
-import { isTerminal, takeEditedPath } from '../state/stored-state.js';
+import { forgetGenerations, isTerminal, takeEditedPath } from '../state/stored-state.js';
 import { recordFound } from '../state/transitions.js';
 
 /** The spec that a run is taken to have, in place of the one that went with the status. */
@@ -31,9 +31,8 @@ export function loadRecord(pass: Pass, { model, saved }: StepOf<'load-record'>):
     unverified: unverified === 'new' ? ('lost' as const) : unverified,
     inherited: known.inherited || (!isThisResource && !known.fresh) || undefined,
   });
-  // Generations start again with each resource, and the spec of this one may have changed unseen.
-  if (record.spare) record.spare.generation = -1;
-  if (record.stop) record.stop.generation = -1;
+  // Even this resource's spec may have changed unseen.
+  forgetGenerations(record);
   if (keepState !== undefined && !isThisResource) {
     // What a deletion gave up stays given up, and the new resource starts as any other does.
     const anew = (point: RestorePoint) => (point.from === 'empty' ? initialRestorePoint(model) : point);
@@ -42,7 +41,8 @@ export function loadRecord(pass: Pass, { model, saved }: StepOf<'load-record'>):
     if (record.stop && 'restore' in record.stop) record.stop.restore &&= anew(record.stop.restore);
   }
 
-  if (ledger.stored && jobStatus.jobId === jobId && reconciliationStatus.reconciliationTimestamp === reconciledAt) {
+  const isSameStep = jobStatus.jobId === jobId && reconciliationStatus.reconciliationTimestamp === reconciledAt;
+  if (ledger.stored && isSameStep && pass.history.hasRun === saved.hasRun) {
     takeEditedPath(ledger);
   } else {
     const spec = standIn(model, saved.isSessionCluster);

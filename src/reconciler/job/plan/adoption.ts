@@ -35,8 +35,11 @@ export function planAdoption(situation: Situation): Step | undefined {
   if (!saved) return { action: 'fetch', at: 'restore-record' };
   if (typeof saved === 'object') {
     const isDeclined = !options['job.restore-record.enabled'] && saved.record.uid !== situation.uid;
+    // An adoption with no restore record to go by begins the fence anew, so the time counts first.
     const knowsMore =
-      (record.fresh && !saved.record.fresh) || isNewer(saved, { ...record, jobId: job.jobId, reconciledAt: since });
+      (record.fresh && !saved.record.fresh) ||
+      (saved.record.reconciledAt ?? 0) > since ||
+      isNewer(saved, { ...record, jobId: job.jobId, reconciledAt: since });
     if (knowsMore && !isDeclined) return { action: 'load-record', model, saved };
   }
   return seen.sessionCluster ? adoptSessionJob(situation, model) : adoptCluster(situation, model);
@@ -183,12 +186,15 @@ function adoptRemains(situation: Situation, model: ResolvedSpec, traces: Trace[]
     .filter((trace) => isOurs(trace) && trace.id !== record.retired?.id && trace.id !== record.spare?.id)
     .flatMap((trace) => trace.haJobs.map((jobId) => ({ trace, jobId })));
   const others = inHa.filter(({ jobId }) => jobId !== job.jobId);
-  const keepsState = !model.spec.job || model.upgradeMode !== 'stateless';
   const [first] = others;
+  // What is left shows that the job had state, even if its directories have gone since.
+  const hadState = !!first || !!dying?.launched?.setup.durable;
+  const keepsState = !model.spec.job || (hadState ? model.spec.job.upgradeMode : model.upgradeMode) !== 'stateless';
   const asRecorded: StepOf<'adopt'> = { action: 'adopt', model };
   if (!keepsState || !options['job.restore-record.enabled']) return asRecorded;
 
-  const setup = first?.trace.launched?.setup ?? dying?.launched?.setup ?? setupOf(withImpliedHa(model));
+  const setup = first?.trace.launched?.setup ??
+    dying?.launched?.setup ?? { ...setupOf(withImpliedHa(model)), durable: true };
   if (!model.spec.job) {
     const found: FoundRun = { restore: { from: 'ha' }, run: { setup }, isSessionCluster: true };
     return record.fresh && first ? { ...asRecorded, found } : asRecorded;

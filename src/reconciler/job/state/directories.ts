@@ -41,7 +41,7 @@ export const directoriesLost = ({ config }: ResolvedSpec, { run }: OperatorRecor
   field: configField(config, CHECKPOINT_DIR),
   message:
     'is missing or inside the pod, so with no upgradeMode the job would lose its state ' +
-    `(it ran with ${run?.setup.checkpointDir ?? run?.setup.savepointDir})`,
+    `(it ran with ${run?.setup.checkpointDir ?? run?.setup.savepointDir ?? 'one'})`,
   fix:
     "Set it in the spec, the session cluster or the operator's defaults, or set spec.job.upgradeMode to stateless to " +
     'discard the state',

@@ -75,7 +75,12 @@ export function readStoredState({ metadata, spec, status: given }: JobResource, 
   const isCurrent =
     record && record.jobId === status.jobStatus.jobId && record.reconciledAt === reconciliationTimestamp;
   if (isCurrent && (stored || record.fresh)) {
-    if (record.uid !== metadata.uid) record.unverified ??= record.uid ? 'lost' : 'foreign';
+    // An earlier release left the uid out, but no status is older than its own resource.
+    const isAnothers = record.uid
+      ? record.uid !== metadata.uid
+      : (reconciliationTimestamp ?? Infinity) < Date.parse(metadata.creationTimestamp ?? '');
+    if (isAnothers) forgetGenerations(record);
+    if (record.uid !== metadata.uid) record.unverified ??= isAnothers ? 'lost' : 'foreign';
     const ledger = { status, stored, parse, record };
     takeEditedPath(ledger);
     return ledger;
@@ -87,6 +92,12 @@ export function readStoredState({ metadata, spec, status: given }: JobResource, 
   const wasManaged = metadata.finalizers?.includes(finalizerOf(jobKind.kind)) && !found.lifecycleState;
   ledger.record.unverified = stored ? 'foreign' : wasManaged || status.jobStatus.jobId ? 'lost' : 'new';
   return ledger;
+}
+
+/** Generations start again with each resource, so those of another say nothing of this one's spec. */
+export function forgetGenerations(record: OperatorRecord): void {
+  record.generation = record.coldGeneration = record.refusal = record.savepointFailure = undefined;
+  for (const intent of [record.spare, record.stop]) if (intent) intent.generation = -1;
 }
 
 /** The Apache operator updates `upgradeSavepointPath` when a job ends, and people edit it to repair one. */
