@@ -1,6 +1,7 @@
 import type { Run } from '../../src/testing/flink/journal.js';
+import { startsAlike } from './asks.js';
 import { isLive, type JobStory } from './job-story.js';
-import { RESTART_FAILED, SAVEPOINT_ON_DELETION, someSavepoint } from './manifests.js';
+import { RESTART_FAILED, SAVEPOINT_ON_DELETION, someSavepoint, type JobWish } from './manifests.js';
 import { READINESS_TIMEOUT_MS } from './operators.js';
 import type { Subject } from './resource.js';
 import { watchRuns } from './run-rules.js';
@@ -10,6 +11,8 @@ import { advisedVersion, faultOfStall, mustRollBack } from './stalls.js';
 export class JobOracle implements Subject {
   readonly name: string;
   #rolledBack = false;
+  /** The wish that was last rolled back. */
+  #rejected: JobWish | undefined;
   /** The generation that was last said to be in a restart loop. */
   #loopingAt: number | undefined;
 
@@ -33,8 +36,8 @@ export class JobOracle implements Subject {
     if (!object) return resource.verdictOnAbsence(run ? ['a running job'] : (ground.leftovers?.() ?? []));
     if (ground.isDown?.() && !run && state !== 'Ready' && state !== undefined) return verdict(false);
     if (object.metadata.deletionTimestamp) {
-      const awaitsSavepoint =
-        reason === 'SavepointError' && wish.options.includes(SAVEPOINT_ON_DELETION) && !isLive(run);
+      const cannotSave = reason === 'SavepointError' ? !isLive(run) : reason === 'StateWouldBeLost' && job.hasBeenInPod;
+      const awaitsSavepoint = cannotSave && wish.options.includes(SAVEPOINT_ON_DELETION);
       return verdict(!awaitsSavepoint && 'and its deletion does not end');
     }
     // Restarting a job that cannot start is what its user asked for, and has no end.
@@ -45,7 +48,9 @@ export class JobOracle implements Subject {
     if (reason === 'Suspended') return verdict((!wish.suspended && 'but should run') || (run && 'but it runs'));
     if (reason === 'Finished') {
       const isItsOwnEnd = last?.outcome === 'FINISHED' && job.ended.has(last);
-      return verdict(isItsOwnEnd ? job.differenceOf(last) : 'but it did not finish by itself');
+      const ran = this.#rejected && startsAlike(this.#rejected, wish) ? job.asks.wishes : [wish];
+      const isOutdated = isItsOwnEnd && ran.every((one) => job.differenceOf(last, one));
+      return verdict(isItsOwnEnd ? isOutdated && job.differenceOf(last) : 'but it did not finish by itself');
     }
     if (state !== 'Stalled') return verdict('and does not come to rest');
     return verdict(faultOfStall(job, reason));
@@ -61,6 +66,8 @@ export class JobOracle implements Subject {
       job.edit({ options: wish.options.filter((name) => name !== SAVEPOINT_ON_DELETION) });
     } else if (advisedVersion(job)) {
       job.edit({ ...sound, version: advisedVersion(job) });
+    } else if (says.reason === 'StateWouldBeLost') {
+      job.edit({ ...sound, ...(isLive(job.runs.at(-1)) ? { directories: 'durable' } : { upgradeMode: 'stateless' }) });
     } else if (says.reason === 'JobNotFound') {
       job.edit({ ...sound, restartNonce: (wish.restartNonce ?? 0) + 100 });
     } else {
@@ -92,6 +99,7 @@ export class JobOracle implements Subject {
       const wasHindered = world.faultsEndAt > world.now - READINESS_TIMEOUT_MS;
       if (!wasBroken && !wasHindered) world.fail('needless rollback', `${this.name} was rolled back from a sound spec`);
       job.causes++;
+      this.#rejected = wish;
     }
     this.#rolledBack = isRolledBack;
     if (says.reason === 'RestartLoop') this.#loopingAt = metadata.generation;

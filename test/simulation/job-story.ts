@@ -1,8 +1,8 @@
 import type { Run } from '../../src/testing/flink/journal.js';
 import { Asks, startsAlike } from './asks.js';
-import { argsOf, isInPod, type Directories, type JobWish } from './manifests.js';
+import { areDurable, argsOf, isInPod, type Directories, type JobWish } from './manifests.js';
 import { ROUTINE_MS } from './operators.js';
-import type { Resource } from './resource.js';
+import type { Loss, Resource } from './resource.js';
 
 /**
  * What was done to a job from outside. `traceless` is the loss of the only thing that knew its newest state:
@@ -42,21 +42,28 @@ export class JobStory {
   /** How many runs the operator may start: one for each thing that called for a start. */
   causes = 0;
   /** The edits that called for a start, since the one that the job was last seen to run. */
-  askedAt: number[] = [];
+  askedAt: number[];
   /** Runs that were ended for good from outside, and when. */
   readonly ended = new WeakMap<Run, number>();
   /** Runs without HA whose JobManager was lost before the operator could have seen them end. */
   readonly lostUnseen = new WeakSet<Run>();
   readonly openedAt = new WeakMap<Run, number>();
   readonly mishaps = new Map<Mishap, number>();
-  /** What the operator has lost of its records since the job was last seen to run. */
-  forgot: 'status' | 'everything' | undefined;
+  /** The operator has lost its status since the job was last seen to run. */
+  forgot = false;
+  /** It came from a backup, finalizer and all, before it had ever run. Nothing tells that from a lost past. */
+  seemsToHavePast = false;
+  /** The savepoint that HA metadata named by its id alone, and that was taken for a checkpoint of that id. */
+  mistaken: string | undefined;
   /** At some time, nothing gave the job durable directories. */
   hasLackedDirectories = false;
+  /** At some time, both its directories were inside its pods. */
+  hasBeenInPod = false;
   /** It has had state in durable storage, and its user has not given that up since. */
   hasHadState = false;
 
   #wasHealthy = false;
+  #newSince = 0;
   /** By job id, the wishes that an operator with no record had to take such a job for. */
   readonly #takenFor = new Map<string, JobWish[]>();
   /** The job that an operator with no record has yet to find. */
@@ -68,6 +75,7 @@ export class JobStory {
   ) {
     const { world, name } = resource;
     this.name = name;
+    this.askedAt = [world.now];
     this.onOpen((run) => this.openedAt.set(run, world.now));
     world.onDefaults.push(() => this.noteDirectories());
     world.storage.onPut.push(({ jobId, path }) => {
@@ -122,6 +130,7 @@ export class JobStory {
   delete(): void {
     const { resource } = this;
     if (!resource.canBeDeleted) return;
+    this.#newSince = resource.world.now;
     this.asks.beginAnew(resource.wish);
     this.askedAt.push(resource.world.now);
     this.befell('disturbed');
@@ -140,23 +149,25 @@ export class JobStory {
   }
 
   lacksDirectories(wish = this.resource.wish): boolean {
-    return this.ground.directories(wish).includes(undefined);
+    return !this.ground.directories(wish).every(areDurable);
   }
 
   noteDirectories(): void {
     this.hasLackedDirectories ||= this.lacksDirectories();
+    this.hasBeenInPod ||= this.ground.directories(this.resource.wish).includes('in-pod');
   }
 
   /** The operator has written a status of its own. */
   wasFound(): void {
-    if (this.resource.says.reason !== 'JobUnknown') this.#unfound = undefined;
+    if (this.resource.object.status.jobStatus?.jobId) this.#unfound = undefined;
   }
 
   /** All is well, so nothing from before this run excuses anything from now on. */
   wasHealthy(run: Run): void {
     this.asks.fulfilled(this.resource.wish);
     this.askedAt = [];
-    this.forgot = undefined;
+    this.mistaken = undefined;
+    this.forgot = this.seemsToHavePast = false;
     this.#wasHealthy = true;
     for (const [mishap, at] of this.mishaps) if (at < this.openedAt.get(run)) this.mishaps.delete(mishap);
   }
@@ -169,20 +180,23 @@ export class JobStory {
     return runs === wished ? undefined : `but it runs ${runs} instead of ${wished}`;
   }
 
-  #forget(what: JobStory['forgot']): void {
+  #forget(what: Loss): void {
     const run = this.runs.at(-1);
-    if (this.forgot !== 'everything') this.forgot = what;
+    this.forgot = true;
+    this.seemsToHavePast ||= what === 'backup' && !(this.openedAt.get(run) >= this.#newSince);
     if (what !== 'everything') return;
     this.asks.forgetNonces();
-    this.asks.owed = {};
     if (!isLive(run)) this.befell('traceless');
-    if (!run || !this.ground.wasSubmitted()) return;
+    this.asks.owed = {};
+    if (!run) return;
     this.#unfound = run.jobId;
     this.#takeFor(this.resource.wish);
   }
 
   #takeFor(wish: JobWish): void {
+    // Neither Flink nor a Deployment tells which nonces a job was started with.
     this.asks.owed = {};
+    if (!this.ground.wasSubmitted()) return;
     this.#takenFor.set(this.#unfound, [...(this.#takenFor.get(this.#unfound) ?? []), wish]);
   }
 }

@@ -17,7 +17,9 @@ export const STALLS_BY_DEFECT = {
 };
 
 /** Where state is written. With `savepoints-in-pod`, only the checkpoint directory outlives the pods. */
-export type Directories = 'durable' | 'savepoints-in-pod';
+export type Directories = 'durable' | 'savepoints-in-pod' | 'in-pod';
+
+export const areDurable = (directories?: Directories) => !!directories && directories !== 'in-pod';
 
 /** What a manifest or the operator's defaults say about state. Each is `undefined` where they say nothing. */
 export interface StateSettings {
@@ -64,17 +66,23 @@ export const UPGRADE_MODES = [
   undefined,
 ] as const;
 export const HA_SETTINGS = [true, true, false, undefined];
-const POD = 'file:/tmp/savepoints';
+const POD = 'file:/tmp';
 
 export const isInPod = (path?: string) => !!path?.startsWith(POD);
 
 export const stateConfigOf = ({ ha, directories }: StateSettings) => ({
   ...(directories && STATE),
-  ...(directories === 'savepoints-in-pod' && { 'state.savepoints.dir': POD }),
+  ...(directories?.endsWith('in-pod') && { 'state.savepoints.dir': `${POD}/sp` }),
+  ...(directories === 'in-pod' && { 'state.checkpoints.dir': `${POD}/cp` }),
   ...(ha ? HA : ha === false && { 'high-availability.type': 'NONE' }),
 });
 
-export const someDirectories = (dice: Dice): Directories => (dice.chance(0.12) ? 'savepoints-in-pod' : 'durable');
+export const someDirectories = (dice: Dice): Directories =>
+  dice.weighted([
+    [17, 'durable'],
+    [2, 'savepoints-in-pod'],
+    [1, 'in-pod'],
+  ]);
 
 /** It has directories, of its own or from the operator's defaults. */
 export const someCluster = ({ dice, defaults }: World): ClusterWish => ({

@@ -46,7 +46,8 @@ export function recordMoves<Wish>(
 
   const wipeStatus = (dice: Dice) => {
     if (!isThere() || !resource.object.status) return;
-    const isAll = dice.chance(0.3);
+    // With both gone, nothing could tell of a submission that a frozen or dead operator still has on its way.
+    const isAll = dice.chance(0.3) && world.requestsFailUntil < world.now;
     world.note(`user wipes the status of ${name}${isAll ? ', and deletes its restore record' : ''}`);
     if (isAll) api.delete(configMaps, { name: restoreRecord });
     resource.replaceStatus(undefined, isAll ? 'everything' : 'status');
@@ -73,6 +74,7 @@ export function recordMoves<Wish>(
     const status = dice.chance(0.6) ? copy.status : undefined;
     const said = status?.conditions?.find(({ type }) => type === 'Ready')?.reason;
     world.note(`user restores a backup of ${name}, ${status ? `whose status says ${said}` : 'without its status'}`);
+    if (status) resource.oldStatuses++;
     edit(wish, () => {
       if (dice.chance(0.3)) {
         resource.replaceStatus(status);

@@ -16,6 +16,9 @@ export interface Subject {
   remedy?(): boolean;
 }
 
+/** With `backup` the resource comes back with its finalizer. With `everything` its restore record goes too. */
+export type Loss = 'status' | 'backup' | 'everything';
+
 interface Backup<Wish> {
   wish: Wish;
   finalizers: string[];
@@ -41,8 +44,10 @@ export class Resource<Wish> {
   recent: Wish[] = [];
   /** It last went past its finalizer, so that whatever it ran may be left. */
   wasForced = false;
-  /** Told when the operator loses its status, or its restore record as well. */
-  readonly onRecordsLost: ((what: 'status' | 'everything') => void)[] = [];
+  /** How often a backup has brought back an earlier status. */
+  oldStatuses = 0;
+  /** Told when the operator loses its status. */
+  readonly onRecordsLost: ((what: Loss) => void)[] = [];
   /** The status that someone other than the operator has written, as JSON. */
   #foreignStatus: string | undefined;
   /** After a forced deletion, when it is to come back, and with what of a backup. */
@@ -97,7 +102,11 @@ export class Resource<Wish> {
 
   get hasOwnStatus(): boolean {
     const { status } = this.object ?? {};
-    return !!status?.conditions && (!this.#foreignStatus || JSON.stringify(status) !== this.#foreignStatus);
+    return (
+      !!status?.conditions &&
+      !this.#comeback &&
+      (!this.#foreignStatus || JSON.stringify(status) !== this.#foreignStatus)
+    );
   }
 
   /** Until the operator has put its finalizer back, a deletion would be one more forced one. */
@@ -144,7 +153,7 @@ export class Resource<Wish> {
     this.#write();
   }
 
-  replaceStatus(status: object | undefined, lost: 'status' | 'everything' = 'status'): void {
+  replaceStatus(status: object | undefined, lost: Loss = 'status'): void {
     this.#foreignStatus = JSON.stringify(status);
     for (const listener of this.onRecordsLost) listener(lost);
     this.world.api.edit(this.kind, { name: this.name }, (draft) => (draft.status = status));
@@ -157,7 +166,7 @@ export class Resource<Wish> {
     if (backup) this.#wishFor(backup.wish);
     this.wanted = this.wasForced = true;
     this.#comeback = { afterMs, backup };
-    for (const listener of this.onRecordsLost) listener('status');
+    for (const listener of this.onRecordsLost) listener(backup ? 'backup' : 'status');
     world.api.edit(kind, { name }, { metadata: { finalizers: null } });
     world.api.delete(kind, { name }, { propagationPolicy });
   }

@@ -38,10 +38,18 @@ export function watchRuns(job: JobStory): void {
 function judgeRestore(job: JobStory, run: Run): void {
   const { world } = job.resource;
   if (run.restartedByFlink && !job.ground.hasHa()) job.asks.allowRewind(run.restoredFrom);
-  if (isInPod(run.restoredFrom)) world.fail('state in a pod', `${job.name} is told to restore ${run.restoredFrom}`);
+  // When a fault has stopped the job, a checkpoint in its pods is all that there is to try.
+  const hadNoChoice = /chk-\d+$/.test(run.restoredFrom) && (run.restartedByFlink || job.mishaps.size > 0);
+  if (isInPod(run.restoredFrom) && !hadNoChoice)
+    world.fail('state in a pod', `${job.name} is told to restore ${run.restoredFrom}`);
   const missing = /Cannot find checkpoint or savepoint.*/.exec(run.failure ?? '')?.[0];
-  if (missing) world.note(`  Flink: ${job.name} fails to start: ${missing}`);
-  if (missing && !job.mishaps.has('traceless')) world.fail('restore point missing', `${job.name}: ${missing}`);
+  if (!missing) return;
+  world.note(`  Flink: ${job.name} fails to start: ${missing}`);
+  const { jobId, restoredFrom, startCount, committedCount } = job.runs.findLast((one) => one.restoredFrom) ?? {};
+  const { id, isSavepoint } = (restoredFrom && world.storage.get(restoredFrom)) || {};
+  if (isSavepoint && committedCount === startCount && missing.includes(`${jobId}/chk-${id}'`))
+    job.mistaken = restoredFrom;
+  else if (!job.mishaps.has('traceless')) world.fail('restore point missing', `${job.name}: ${missing}`);
 }
 
 function judgeStart(job: JobStory, run: Run): void {

@@ -3,6 +3,7 @@ import { configMaps, pods } from '../../src/kube/kinds.js';
 import { isReady } from '../../src/testing/server/service-proxy.js';
 import { FlinkCluster } from './flink-cluster.js';
 import {
+  areDurable,
   clusterSpecOf,
   imageOf,
   operatorOptions,
@@ -38,6 +39,7 @@ export class SessionCluster implements Subject {
     this.parts = new FlinkCluster(world, NAME, () => this.#mayLackHa);
     world.onDefaults.push(() => this.#noteSettings(this.resource.wish.ha === undefined));
     this.resource.apply();
+    this.#noteSettings(false);
   }
 
   /** What its jobs get from each spec that it may run. */
@@ -48,6 +50,7 @@ export class SessionCluster implements Subject {
   /** Whether its user's own wishes keep it from running jobs. */
   get isDown(): boolean {
     const { object, wanted, wish } = this.resource;
+    if (this.#isHeldUp) return true;
     return object
       ? !!(wish.defect || object.metadata.deletionTimestamp || this.#strandsJobs) && !this.#jobManager
       : !wanted;
@@ -72,8 +75,7 @@ export class SessionCluster implements Subject {
     const verdict = (wrong: string | false) => this.resource.verdict(wrong);
     if (!object) return this.resource.verdictOnAbsence(this.parts.leftovers());
     // These pass on to the user what a job, or a JobManager that cannot start, leaves open.
-    const isHeldUp = this.parts.jobs.some(({ resource }) => resource.says.reason === 'SavepointError');
-    if (says.reason === 'WaitingForJobs' && isHeldUp) return verdict(false);
+    if (this.#isHeldUp) return verdict(false);
     if (says.reason === 'JobsUnknown' && !this.#jobManager && (this.#hasCrashed || this.#strandsJobs))
       return verdict(false);
     if (object.metadata.deletionTimestamp) {
@@ -104,7 +106,7 @@ export class SessionCluster implements Subject {
 
   #noteSettings(movesHa: boolean): void {
     this.#hasLeftHa ||= movesHa;
-    this.#hasLackedDirectories ||= this.directories.includes(undefined);
+    this.#hasLackedDirectories ||= !this.directories.every(areDurable);
     for (const job of this.parts.jobs) job.noteDirectories();
   }
 
@@ -116,7 +118,13 @@ export class SessionCluster implements Subject {
   get #takesDirectories(): boolean {
     const relies = ({ resource: { object, recent } }) =>
       object && recent.some(({ directories, upgradeMode }) => !directories && upgradeMode !== 'stateless');
-    return !this.directories.at(-1) && this.parts.jobs.some(relies);
+    return !areDurable(this.directories.at(-1)) && this.parts.jobs.some(relies);
+  }
+
+  /** It waits for a job that cannot save its state. */
+  get #isHeldUp(): boolean {
+    const cannotSave = ({ resource }) => ['SavepointError', 'StateWouldBeLost'].includes(resource.says.reason);
+    return this.resource.says.reason === 'WaitingForJobs' && this.parts.jobs.some(cannotSave);
   }
 
   get #strandsJobs(): boolean {

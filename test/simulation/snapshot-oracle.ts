@@ -130,7 +130,9 @@ export class SnapshotOracle implements Subject {
       return;
     }
     const periods = resource.wish.snapshots.periodic ? Math.ceil((this.#world.now - this.#began) / PERIOD_MS) : 0;
-    const repeats = this.#strayTriggers + runs.filter(({ restartedByFlink }) => restartedByFlink).length;
+    // A backup's status may be from before its nonce was acted on.
+    const repeats =
+      resource.oldStatuses + this.#strayTriggers + runs.filter(({ restartedByFlink }) => restartedByFlink).length;
     // A nonce that is removed and put back asks for nothing.
     const nonces = resource.past.map(({ savepointNonce }) => savepointNonce).filter(Boolean);
     const due = nonces.filter((nonce, at) => nonce !== nonces[at - 1]).length + periods + repeats;

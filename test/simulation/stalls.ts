@@ -16,8 +16,9 @@ export function mustRollBack(job: JobStory): boolean {
 /** Whether the spec needs directories that nothing gives it. */
 export function missesDirectories(job: JobStory, wish: JobWish = job.resource.wish): boolean {
   const { upgradeMode, snapshots, savepointNonce } = wish;
-  const keepsState = upgradeMode ? upgradeMode !== 'stateless' : job.runs.length > 0;
-  return job.lacksDirectories(wish) && (keepsState || !!snapshots?.periodic || !!savepointNonce);
+  if (!upgradeMode && job.runs.length > 0) return job.lacksDirectories(wish);
+  const needsSome = (upgradeMode && upgradeMode !== 'stateless') || snapshots?.periodic || savepointNonce;
+  return !!needsSome && job.ground.directories(wish).includes(undefined);
 }
 
 /** Why the schedule does not justify a job's stall. These are all the excuses that there are. */
@@ -41,16 +42,19 @@ export function faultOfStall(job: JobStory, reason: string): string | false {
     const hadHa = job.asks.wishes.some(({ ha, version }) => ha !== false && version === advised);
     return (!hadHa || isLive(run)) && 'but its state is not only in HA metadata';
   }
+  if (reason === 'StateWouldBeLost' && job.hasBeenInPod)
+    return wish.upgradeMode === 'stateless' && 'but it is stateless';
   if (wish.suspended) return 'but nothing stands in the way of a suspend';
   // Each rollback is judged when it happens.
   if (reason === 'RolledBack') return !isLive(run) && 'but no job runs';
   if (STALLS_BY_DEFECT[wish.defect]?.test(reason)) return false;
   if (reason === 'JobNotFound' && job.mishaps.has('traceless')) return false;
-  if (reason === 'RestoreFailed' && job.mishaps.has('traceless'))
-    return wish.upgradeMode === 'stateless' && 'but it is stateless';
   // It ran without directories, and its user has since asked for its state to be kept.
-  if (reason === 'RestoreFailed' && job.hasLackedDirectories && !job.hasHadState && last?.committedCount > 0)
+  const ranWithoutState = job.hasLackedDirectories && !job.hasHadState && last?.committedCount > 0;
+  if (reason === 'RestoreFailed' && (job.mishaps.has('traceless') || ranWithoutState || job.seemsToHavePast))
     return wish.upgradeMode === 'stateless' && 'but it is stateless';
+  if (reason === 'RestoreFailed' && job.mistaken)
+    return !job.resource.says.message.includes(job.mistaken) && 'and does not name the savepoint that has its state';
   const wasFailed = last?.outcome === 'FAILED' && job.ended.has(last) && !wish.options.includes(RESTART_FAILED);
   if (reason === 'JobFailed' && wasFailed) return false;
   return 'which nothing in the schedule justifies';
