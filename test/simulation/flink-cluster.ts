@@ -26,6 +26,12 @@ export class FlinkCluster {
       );
       if (old) world.fail('two copies', `Deployment ${name} starts beside the old pod ${old.metadata.name}`);
     });
+    world.api.onChange(deployments, ({ object, before }) => {
+      if (object.metadata.name !== name || !before || !this.isLeaving()) return;
+      // A session cluster cannot wait for a job whose resource has been forced away.
+      const orphans = this.jobs.filter(({ resource }) => resource.kind === flinkSessionJobs && resource.isAway);
+      this.#noteLoss(0, orphans);
+    });
     world.journal.onStart.push(({ clusterId, restartedByFlink }) => {
       const isOwnStart = clusterId === name && !restartedByFlink && !this.isLeaving();
       if (isOwnStart && !this.#asksForHa && !mayLackHa()) world.fail('no HA', `${name} runs a job without HA`);
@@ -152,8 +158,8 @@ export class FlinkCluster {
     return this.world.api.list(kind, { labelSelector: `app=${this.name}` });
   }
 
-  #noteLoss(causes: number): void {
-    for (const job of this.jobs) {
+  #noteLoss(causes: number, jobs = this.jobs): void {
+    for (const job of jobs) {
       const run = job.runs.at(-1);
       if (run?.clusterId === this.name && !this.hasHa()) job.lostJobManager(run);
       // Flink removes the HA metadata of a job that has ended, and has none of a job that it has yet to begin.

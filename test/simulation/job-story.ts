@@ -59,6 +59,8 @@ export class JobStory {
   hasLackedDirectories = false;
   /** At some time, both its directories were inside its pods. */
   hasBeenInPod = false;
+  /** The edits that were made with no durable directories, to a job that had state. */
+  readonly bareEdits = new WeakSet<JobWish>();
   /** It has had state in durable storage, and its user has not given that up since. */
   hasHadState = false;
 
@@ -121,6 +123,7 @@ export class JobStory {
       this.causes++;
       this.askedAt.push(world.now);
     }
+    if (this.hasHadState && this.lacksDirectories(wish)) this.bareEdits.add(wish);
     if (this.#unfound) this.#takeFor(wish);
     write();
     this.noteDirectories();

@@ -109,6 +109,11 @@ export class Resource<Wish> {
     );
   }
 
+  /** It has been forced away, and the operator has yet to speak of it again. */
+  get isAway(): boolean {
+    return this.wasForced && !this.hasOwnStatus;
+  }
+
   /** Until the operator has put its finalizer back, a deletion would be one more forced one. */
   get canBeDeleted(): boolean {
     const { metadata } = this.object ?? {};

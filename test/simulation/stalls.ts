@@ -28,7 +28,7 @@ export function faultOfStall(job: JobStory, reason: string): string | false {
   const last = job.runs.at(-1);
   const [healthy, ...edits] = job.asks.wishes;
   const isRefused = (edit: JobWish) =>
-    !edit.suspended && (isFoundBeforehand(edit.defect) || (job.hasHadState && missesDirectories(job, edit)));
+    !edit.suspended && (isFoundBeforehand(edit.defect) || (job.bareEdits.has(edit) && missesDirectories(job, edit)));
   if (job.wasLeftAlone && edits.length > 0 && edits.every(isRefused) && !isLive(run))
     return 'and a bad edit has stopped the job';
   if (mustRollBack(job)) {
