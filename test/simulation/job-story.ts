@@ -1,3 +1,4 @@
+import { configMaps } from '../../src/kube/kinds.js';
 import type { Run } from '../../src/testing/flink/journal.js';
 import { Asks, startsAlike } from './asks.js';
 import { areDurable, argsOf, isInPod, type Directories, type JobWish } from './manifests.js';
@@ -22,6 +23,8 @@ export interface Ground {
   leftovers?(): string[];
   /** Whether the job has to wait for a cluster that its user keeps down. */
   isDown?(): boolean;
+  /** Whether the only spec of its cluster that the operator still knows is invalid. */
+  isInvalid?(): boolean;
   /** Whether the removal of the job's own cluster has begun. */
   isLeaving?(): boolean;
   /** Whether a JobManager that restarts would run the job again from where it began. */
@@ -91,6 +94,7 @@ export class JobStory {
     resource.onChange(({ event }) => {
       if (event === 'DELETED') this.#wasHealthy = false;
       if (event !== 'ADDED') return;
+      if (resource.wasForced && this.#hasLeftNoTrace) this.#beginAnew();
       // A job that has outlived its resource needs no start.
       if (!resource.wasForced || !isLive(this.runs.at(-1))) this.causes++;
       // A stateless job inherits nothing, so it starts from the path that its manifest names.
@@ -133,9 +137,7 @@ export class JobStory {
   delete(): void {
     const { resource } = this;
     if (!resource.canBeDeleted) return;
-    this.#newSince = resource.world.now;
-    this.asks.beginAnew(resource.wish);
-    this.askedAt.push(resource.world.now);
+    this.#beginAnew();
     this.befell('disturbed');
     resource.delete();
   }
@@ -181,6 +183,21 @@ export class JobStory {
     const runs = [image, ...args, parallelism].join(' ');
     const wished = [this.ground.image?.(wish) ?? image, ...argsOf(wish), wish.parallelism].join(' ');
     return runs === wished ? undefined : `but it runs ${runs} instead of ${wished}`;
+  }
+
+  /** Its user has deleted its restore record and then forced it away, and Flink has nothing of it either. */
+  get #hasLeftNoTrace(): boolean {
+    const { world, object } = this.resource;
+    if (!this.#unfound || object.metadata.finalizers || isLive(this.runs.at(-1))) return false;
+    const isTrace = ({ metadata: { name } }) => name.includes(this.#unfound) || name === this.resource.restoreRecord;
+    return !world.api.list(configMaps).some(isTrace);
+  }
+
+  #beginAnew(): void {
+    const { wish, world } = this.resource;
+    this.#newSince = world.now;
+    this.asks.beginAnew(wish);
+    this.askedAt.push(world.now);
   }
 
   #forget(what: Loss): void {

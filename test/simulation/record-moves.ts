@@ -1,5 +1,4 @@
 import { RECORD_KEY } from '../../src/api/record.js';
-import { flinkSessionJobs } from '../../src/flink/kinds.js';
 import { configMaps } from '../../src/kube/kinds.js';
 import type { Dice, Move } from './dice.js';
 import type { FlinkCluster } from './flink-cluster.js';
@@ -33,7 +32,6 @@ export function recordMoves<Wish>(
 ): Move[] {
   const { world, kind, name } = resource;
   const { api } = world;
-  const restoreRecord = kind === flinkSessionJobs ? `${name}.job-restore-record` : `${name}-restore-record`;
   const isThere = () => acceptsNew(world, kind) && resource.object && !resource.object.metadata.deletionTimestamp;
 
   let backups: { wish: Wish; copy }[] = [];
@@ -49,7 +47,7 @@ export function recordMoves<Wish>(
     // With both gone, nothing could tell of a submission that a frozen or dead operator still has on its way.
     const isAll = dice.chance(0.3) && world.requestsFailUntil < world.now;
     world.note(`user wipes the status of ${name}${isAll ? ', and deletes its restore record' : ''}`);
-    if (isAll) api.delete(configMaps, { name: restoreRecord });
+    if (isAll) api.delete(configMaps, { name: resource.restoreRecord });
     resource.replaceStatus(undefined, isAll ? 'everything' : 'status');
   };
 

@@ -1,4 +1,5 @@
 import { crds } from '../../src/api/crds.js';
+import { flinkSessionJobs } from '../../src/flink/kinds.js';
 import { configMaps, customResourceDefinitions, pods, type Kind } from '../../src/kube/kinds.js';
 import { CLEANUP_TIMEOUT_MS } from './operators.js';
 import type { World } from './world.js';
@@ -98,6 +99,11 @@ export class Resource<Wish> {
 
   get object() {
     return this.world.api.get(this.kind, { name: this.name });
+  }
+
+  /** The name of the ConfigMap that holds its restore record. */
+  get restoreRecord(): string {
+    return `${this.name}${this.kind === flinkSessionJobs ? '.job' : ''}-restore-record`;
   }
 
   get hasOwnStatus(): boolean {

@@ -32,12 +32,18 @@ export class SessionCluster implements Subject {
   #hasLeftHa = false;
   /** At some time, nothing gave it durable directories. */
   #hasLackedDirectories = false;
+  /** The operator has lost its status since it was last Ready. */
+  #forgot = false;
 
   constructor(private readonly world: World) {
     const first = { ...someCluster(world), revision: 1 };
     this.resource = new Resource(world, flinkDeployments, NAME, first, clusterSpec);
     this.parts = new FlinkCluster(world, NAME, () => this.#mayLackHa);
     world.onDefaults.push(() => this.#noteSettings(this.resource.wish.ha === undefined));
+    this.resource.onRecordsLost.push(() => (this.#forgot = true));
+    this.resource.onChange(() => {
+      if (this.resource.hasOwnStatus && this.resource.says.state === 'Ready') this.#forgot = false;
+    });
     this.resource.apply();
     this.#noteSettings(false);
   }
@@ -45,6 +51,11 @@ export class SessionCluster implements Subject {
   /** What its jobs get from each spec that it may run. */
   get directories() {
     return this.resource.recent.map(({ directories }) => directories ?? this.world.defaults.directories);
+  }
+
+  /** Its spec is invalid, and the one that runs was lost with its status. */
+  get isInvalid(): boolean {
+    return this.#forgot && this.resource.wish.defect === 'invalid';
   }
 
   /** Whether its user's own wishes keep it from running jobs. */

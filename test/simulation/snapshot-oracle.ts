@@ -95,6 +95,8 @@ export class SnapshotOracle implements Subject {
         ? `include ${name}, whose files are gone`
         : undefined;
     }
+    // A JobManager whose HA metadata was deleted under it completes no more checkpoints.
+    if (spec.checkpoint && /Failure to finalize/.test(error) && this.job.mishaps.has('traceless')) return undefined;
     return state === 'ABANDONED' ? undefined : `include ${name}, which stays ${state}: ${error}`;
   }
 

@@ -35,7 +35,7 @@ export function faultOfStall(job: JobStory, reason: string): string | false {
     return reason === 'RolledBack' && isLive(run) ? job.differenceOf(run, healthy) : 'but should have been rolled back';
   }
 
-  if (reason === 'ValidationError' && missesDirectories(job)) return false;
+  if (reason === 'ValidationError' && (missesDirectories(job) || job.ground.isInvalid?.())) return false;
   if (wish.defect === 'invalid') return reason !== 'ValidationError' && 'but its spec is invalid';
   const advised = advisedVersion(job);
   if (reason === 'ValidationError' && advised) {

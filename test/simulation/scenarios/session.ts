@@ -28,6 +28,7 @@ export function session(world: World): Scenario {
       hasHa: () => parts.hasHa(),
       wasSubmitted: () => true,
       directories: ({ directories }) => (directories ? [directories] : cluster.directories),
+      isInvalid: () => cluster.isInvalid,
       isDown: () => cluster.isDown,
     });
     return job;
