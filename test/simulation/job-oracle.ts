@@ -36,7 +36,8 @@ export class JobOracle implements Subject {
     if (!object) return resource.verdictOnAbsence(run ? ['a running job'] : (ground.leftovers?.() ?? []));
     if (ground.isDown?.() && !run && state !== 'Ready' && state !== undefined) return verdict(false);
     if (object.metadata.deletionTimestamp) {
-      const cannotSave = reason === 'SavepointError' ? !isLive(run) : reason === 'StateWouldBeLost' && job.hasBeenInPod;
+      const hasNowhere = job.hasBeenInPod || (job.hasLackedDirectories && !job.hasHadState);
+      const cannotSave = reason === 'SavepointError' ? !isLive(run) : reason === 'StateWouldBeLost' && hasNowhere;
       const awaitsSavepoint = cannotSave && wish.options.includes(SAVEPOINT_ON_DELETION);
       return verdict(!awaitsSavepoint && 'and its deletion does not end');
     }

@@ -64,7 +64,7 @@ export class JobStory {
   hasBeenInPod = false;
   /** The edits that were made with no durable directories, to a job that had state. */
   readonly bareEdits = new WeakSet<JobWish>();
-  /** It has had state in durable storage, and its user has not given that up since. */
+  /** It has had checkpoints in durable storage, and its user has not given that up since. */
   hasHadState = false;
 
   #wasHealthy = false;
@@ -81,10 +81,16 @@ export class JobStory {
     const { world, name } = resource;
     this.name = name;
     this.askedAt = [world.now];
-    this.onOpen((run) => this.openedAt.set(run, world.now));
+    // A session cluster may still have directories that its defaults have lost. Nobody has asked for those.
+    let hasDirectories = false;
+    this.onOpen((run) => {
+      this.openedAt.set(run, world.now);
+      if (!run.restartedByFlink) hasDirectories = !this.lacksDirectories();
+    });
     world.onDefaults.push(() => this.noteDirectories());
-    world.storage.onPut.push(({ jobId, path }) => {
-      if (path && !isInPod(path) && this.runs.at(-1)?.jobId === jobId) this.hasHadState = true;
+    world.storage.onPut.push(({ jobId, path, isSavepoint }) => {
+      const isDurable = hasDirectories && path && !isSavepoint && !isInPod(path);
+      if (isDurable && this.runs.at(-1)?.jobId === jobId) this.hasHadState = true;
     });
     world.onLateRequest.push(({ method, proxyPath }) => {
       // Nobody can take back a stop that is on its way, and a run that resumes through HA keeps its job id.

@@ -2,6 +2,7 @@ import { flinkDeployments } from '../../src/flink/kinds.js';
 import { configMaps, pods } from '../../src/kube/kinds.js';
 import { isReady } from '../../src/testing/server/service-proxy.js';
 import { FlinkCluster } from './flink-cluster.js';
+import { isLive } from './job-story.js';
 import {
   areDurable,
   clusterSpecOf,
@@ -71,9 +72,12 @@ export class SessionCluster implements Subject {
   edit(changes: Partial<SessionWish>, write = () => this.resource.apply(changes)): void {
     const before = this.resource.wish;
     const changed = Object.keys(changes).filter((key) => changes[key] !== before[key]);
-    // Forcing an upgrade gives up the jobs that wait in HA metadata.
-    if (changed.length > 0)
-      for (const job of this.parts.jobs) job.befell(changes.isForced ? 'traceless' : 'disturbed', 1);
+    for (const job of changed.length > 0 ? this.parts.jobs : []) {
+      // Forcing an upgrade gives up the jobs that wait in HA metadata.
+      job.befell(changes.isForced ? 'traceless' : 'disturbed', 1);
+      // It restarts the jobs that run, even if one of them ends while it is being stopped.
+      if (isLive(job.runs.at(-1))) job.askedAt.push(this.world.now);
+    }
     write();
     // HA that nobody asked for lives in the checkpoint directory.
     const movesHa = (key: string) =>
