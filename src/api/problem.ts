@@ -4,6 +4,8 @@ export interface Problem {
   field: string;
   message: string;
   fix?: string;
+  /** It is the Flink version that is refused, which has a reason of its own in status. */
+  isUnsupportedVersion?: boolean;
 }
 
 export const describeProblem = ({ field, message, fix }: Problem): string =>

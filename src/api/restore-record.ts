@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { Nonce } from './fields.js';
 import { JobState, ReconciliationStatus } from './job.js';
-import { readerOf, recordSchema, setupSchema } from './record.js';
+import { readerOf, recordSchema, setupSchema, type OperatorRecord } from './record.js';
 
 const restoreRecordSchema = z.object({
   version: z.literal(2),
@@ -37,3 +37,21 @@ const version1 = recordSchema
   });
 
 export const parseRestoreRecord = readerOf<RestoreRecord>(z.union([restoreRecordSchema, version1]));
+
+/** What a resource's restore record holds, if it has one. */
+export type SavedRecord = RestoreRecord | 'none' | 'never-started' | 'unreadable';
+
+/** A FlinkSessionJob may have the same name as a FlinkDeployment, so theirs differ. */
+export const restoreRecordName = (name: string, isSessionJob: boolean): string =>
+  isSessionJob ? `${name.slice(0, 230)}.job-restore-record` : `${name}-restore-record`;
+
+/** Whether the restore record was written later than a status. */
+export function isNewer(
+  content: SavedRecord | undefined,
+  { fence, jobId, reconciledAt = 0 }: Pick<OperatorRecord, 'fence' | 'jobId' | 'reconciledAt'>,
+): content is RestoreRecord {
+  if (typeof content !== 'object' || content.record.fence <= fence) return false;
+  // The Apache operator moves a status on and knows nothing of the fence.
+  const { reconciledAt: savedAt = 0 } = content.record;
+  return savedAt > reconciledAt || (savedAt === reconciledAt && content.record.jobId === jobId);
+}

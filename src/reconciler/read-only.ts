@@ -1,7 +1,4 @@
-import type { KubeObject } from '../api/kubernetes.js';
 import { KubeClient } from '../kube/client.js';
-import { EventRecorder, type Notice } from '../kube/event-recorder.js';
-import type { Kind } from '../kube/kinds.js';
 import type { Transport } from '../kube/transport.js';
 import { environmentOf, type Environment, type ReconcilerOptions } from './environment.js';
 
@@ -19,15 +16,10 @@ export function readOnly({ transport, clock, signal }: KubeClient): KubeClient {
   return new KubeClient({ send, close: () => transport.close() }, { clock, signal });
 }
 
-/** For passes that only look. What would have been Events goes to `onNotice`. */
-export function readOnlyEnvironment(options: ReadOnlyOptions, onNotice?: (notice: Notice) => void): Environment {
+/** For passes that only look. */
+export function readOnlyEnvironment(options: ReadOnlyOptions): Environment {
   const kube = readOnly(options.kube);
   const ignore = () => undefined;
   const logger = { error: ignore, warn: ignore, info: ignore, debug: ignore };
-  class Listener extends EventRecorder {
-    override record(_kind: Kind, _about: KubeObject, notice: Notice): void {
-      onNotice?.(notice);
-    }
-  }
-  return environmentOf({ ...options, kube, logger, events: new Listener(kube, logger) });
+  return environmentOf({ ...options, kube, logger });
 }

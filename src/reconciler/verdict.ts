@@ -1,3 +1,5 @@
+import type { Reason, Refusal } from './reasons.js';
+
 /** What status should say about a resource. */
 export interface Verdict {
   /**
@@ -5,7 +7,7 @@ export interface Verdict {
    * `working`: it will get there unaided. `stalled`: it needs someone, or something outside, to change.
    */
   state: 'ready' | 'settled' | 'working' | 'stalled';
-  reason: string;
+  reason: Reason;
   message: string;
   /** The `type` for `status.error`. A verdict without one clears the error. */
   errorType?: string;
@@ -18,9 +20,9 @@ type ErrorKind = 'Validation' | 'Reconciliation' | 'DeploymentFailed' | 'Upgrade
 /** Tools that read `status.error` know the Apache operator's class names. */
 export const errorType = (kind: ErrorKind): string => `${APACHE_ERRORS}${kind}Exception`;
 
-export const working = (reason: string, message: string): Verdict => ({ state: 'working', reason, message });
+export const working = (reason: Reason, message: string): Verdict => ({ state: 'working', reason, message });
 
-export const stalled = (reason: string, message: string, kind: ErrorKind = 'Reconciliation'): Verdict => ({
+export const stalled = (reason: Reason, message: string, kind: ErrorKind = 'Reconciliation'): Verdict => ({
   state: 'stalled',
   reason,
   message,
@@ -37,7 +39,8 @@ export const restorePointUnknown = (why: string): Verdict =>
   );
 
 export const refused = ({ reason, message }: { reason: string; message: string }): Verdict =>
-  stalled(reason, `The new spec cannot start, so the job was left as it is: ${message}`, 'UpgradeFailure');
+  // The record keeps the reason as text.
+  stalled(reason as Refusal, `The new spec cannot start, so the job was left as it is: ${message}`, 'UpgradeFailure');
 
 export const stateRequired = stalled(
   'StateRequired',
@@ -49,18 +52,20 @@ export const stateRequired = stalled(
 /** How long a deletion may be at work before someone is told. Left in the dark, people remove the finalizer. */
 export const DELETION_PATIENCE_MS = 2 * 60_000;
 
-const WAYS_OUT: [reasons: RegExp, advice: string][] = [
-  [
-    /^(RemovingCluster|DeletionTimeout)$/,
-    'See what holds the pods: a finalizer of theirs, or a node that does not answer. Once such a node is known to be off, delete its Node',
-  ],
-  [/^(WaitingForCluster|Submitting)$/, "Let the operator reach the session cluster's JobManager, or delete its pod"],
-  [/^WaitingForJobs$/, 'See the status of those FlinkSessionJobs'],
-  [/^Stopping$/, "Find the task that blocks, in the JobManager's log"],
-];
+const HELD_PODS =
+  'See what holds the pods: a finalizer of theirs, or a node that does not answer. Once such a node is known to be off, delete its Node';
+const SILENT_CLUSTER = "Let the operator reach the session cluster's JobManager, or delete its pod";
+const WAYS_OUT: Partial<Record<Reason, string>> = {
+  RemovingCluster: HELD_PODS,
+  DeletionTimeout: HELD_PODS,
+  WaitingForCluster: SILENT_CLUSTER,
+  Submitting: SILENT_CLUSTER,
+  WaitingForJobs: 'See the status of those FlinkSessionJobs',
+  Stopping: "Find the task that blocks, in the JobManager's log",
+};
 
 export function blockedDeletion({ reason, message }: Verdict): Verdict {
-  const [, advice = 'Remove the cause'] = WAYS_OUT.find(([reasons]) => reasons.test(reason)) ?? [];
+  const advice = WAYS_OUT[reason] ?? 'Remove the cause';
   const warning = 'Do not remove the finalizer: the job could go on running with nobody to manage it';
   return stalled(reason, `${message}. ${advice}, and the deletion goes on by itself. ${warning}.`);
 }

@@ -4,7 +4,7 @@ import { componentLabelOf, isHeld, isJobManagerOf, type ClusterParts } from './c
 
 /** Why pods do not come up. `reason` is Kubernetes' own word for it. */
 export interface Trouble {
-  reason: string;
+  reason: (typeof FAULTS)[number] | 'FailedCreate' | 'FailedMount' | 'Unschedulable';
   message: string;
 }
 
@@ -38,7 +38,7 @@ export interface ClusterView {
   changedAt: number;
 }
 
-const FAULTS = new Set([
+const FAULTS = [
   'CrashLoopBackOff',
   'ImagePullBackOff',
   'ErrImagePull',
@@ -47,7 +47,7 @@ const FAULTS = new Set([
   'RunContainerError',
   'CreateContainerError',
   'CreateContainerConfigError',
-]);
+] as const;
 
 /** Timestamps have whole seconds, and the controllers take a moment. No JVM starts this fast. */
 const AT_CREATION_MS = 2000;
@@ -124,7 +124,10 @@ function stateOf(
 function deploymentTrouble(deployment: Deployment | undefined): Trouble | undefined {
   const failure = conditionOf(deployment, 'ReplicaFailure');
   if (failure?.status !== 'True') return undefined;
-  return { reason: failure.reason ?? 'FailedCreate', message: failure.message ?? 'Pods cannot be created' };
+  return {
+    reason: (failure.reason ?? 'FailedCreate') as Trouble['reason'],
+    message: failure.message ?? 'Pods cannot be created',
+  };
 }
 
 export function podTrouble({ metadata, status = {} }: Pod): Trouble | undefined {
@@ -132,13 +135,13 @@ export function podTrouble({ metadata, status = {} }: Pod): Trouble | undefined 
     const { name, state, lastState, image, restartCount } = container;
     const where = `Container ${name} of pod ${metadata.name}`;
     const exit = state?.terminated ?? lastState?.terminated;
-    const reason = state?.waiting?.reason ?? '';
+    const reason = FAULTS.find((fault) => fault === state?.waiting?.reason);
     // Between two back-offs a crashing container is reported as running, then as terminated.
     if (reason === 'CrashLoopBackOff' || (restartCount > 1 && !container.ready && exit?.exitCode)) {
       const how = exit ? ` (${exit.reason ?? 'Error'}, exit code ${exit.exitCode})` : '';
       return { reason: 'CrashLoopBackOff', message: `CrashLoopBackOff: ${where} keeps ending${how}; see its log` };
     }
-    if (FAULTS.has(reason)) {
+    if (reason) {
       const subject = reason.includes('Image') ? `${where}, image ${image}` : where;
       return { reason, message: `${reason}: ${subject}: ${state?.waiting?.message ?? 'it cannot start'}` };
     }

@@ -9,18 +9,13 @@ import { isSecretField, redactor } from '../../flink/redact.js';
 import { tolerate } from '../../kube/client.js';
 import { describeError } from '../../kube/errors.js';
 import { ApplicationReconciler } from '../../reconciler/application-reconciler.js';
-import { JobReconciler } from '../../reconciler/job/job-reconciler.js';
 import { situationOf } from '../../reconciler/job/observe/observe.js';
 import { preview, previewAdoption } from '../../reconciler/job/preview.js';
 import { readRestoreRecord, restoreRecordRef } from '../../reconciler/job/restore/restore-record.js';
-import {
-  clusterNameOf,
-  readSessionCluster,
-  sessionJobKind,
-  type SessionCluster,
-} from '../../reconciler/job/session/session-cluster.js';
+import { clusterNameOf, sessionJobKind, type SessionCluster } from '../../reconciler/job/session/session-cluster.js';
 import { readSessionJobs } from '../../reconciler/job/session/session-jobs.js';
 import { readOnly, readOnlyEnvironment, type ReadOnlyOptions } from '../../reconciler/read-only.js';
+import { SessionJobReconciler } from '../../reconciler/session-job-reconciler.js';
 import { findingsOf } from '../manifests/check.js';
 import type { Manifest } from '../manifests/read.js';
 import { refusedForecast, type Forecast } from './outcome.js';
@@ -88,46 +83,42 @@ async function forecast(
 ): Promise<Forecast> {
   const { resource, live, refusal } = proposal;
   const notes = [...proposal.notes];
-  const environment = readOnlyEnvironment(options, ({ reason, message }) => {
-    if (reason === 'CheckSkipped') notes.push(message.replace(/^Going on without checking/, 'Not checked here:'));
-  });
+  const environment = readOnlyEnvironment(options);
   const nextCluster = kind === 'FlinkSessionJob' ? sessionClusters.get(clusterKeyOf(resource)) : undefined;
-  const reconciler =
-    kind === 'FlinkDeployment'
-      ? new ApplicationReconciler(environment)
-      : new JobReconciler(flinkSessionJobs, environment, async (job, kube) =>
-          sessionJobKind(job, nextCluster ?? (await readSessionCluster(environment, kube, job))),
-        );
-  const pass = await reconciler.begin(resource);
+  const Reconciler = kind === 'FlinkDeployment' ? ApplicationReconciler : SessionJobReconciler;
+  const pass = await new Reconciler(environment).begin(
+    resource,
+    {},
+    nextCluster && sessionJobKind(resource, nextCluster),
+  );
   // What the resource would be compared with is known only once its record is.
-  const seen = await previewAdoption(pass);
-  const { desired, validation, history } = pass;
+  await previewAdoption(pass);
+  const { stored, seen } = pass;
+  const desired = pass.desired.resolved;
   const redactLive = redactor(live?.spec);
   const redact = (text: string) => redactLive(pass.redact(text));
-  const result = { ...refusedForecast(kind, proposal), findings: manifest ? findingsOf(manifest, validation) : [] };
+  const result = { ...refusedForecast(kind, proposal), findings: manifest ? findingsOf(manifest, pass.desired) : [] };
   if (manifest && !desired) return { ...result, message: 'The spec is not valid' };
   if (refusal) return { ...result, message: `The API server refuses the manifest: ${redact(refusal)}` };
   if (resource.metadata.deletionTimestamp) {
     return { ...result, state: 'unknown', why: 'it goes with the resource', message: 'The resource is being deleted' };
   }
 
-  const isSessionCluster = !(desired ?? history.reconciled)?.spec.job;
+  const isSessionCluster = !(desired ?? stored.reconciled)?.spec.job;
   const { changes = [] } =
-    (desired && history.reconciled && diffSpecs(history.reconciled.spec, desired.spec, desired.mode)) ?? {};
-  if (seen.cluster.ready && seen.job.reach === 'unreachable' && history.hasRun) {
+    (desired && stored.reconciled && diffSpecs(stored.reconciled.spec, desired.spec, desired.mode)) ?? {};
+  if (seen.cluster.ready && seen.job.reach === 'unreachable' && stored.hasRun) {
     notes.push(`Flink did not answer (${seen.job.why}); an operator that reaches it may decide otherwise`);
   }
-  const sessionJobs = history.isSessionCluster ? await readSessionJobs(pass) : undefined;
-  const saved = history.record.fresh ? (await readRestoreRecord(pass)).content : undefined;
+  const sessionJobs = stored.isSessionCluster ? await readSessionJobs(pass) : undefined;
+  const saved = stored.record.fresh ? (await readRestoreRecord(pass)).content : undefined;
   const keptIn = typeof saved === 'object' && !saved.record.fresh ? restoreRecordRef(pass).name : undefined;
-  const now = situationOf(pass, seen);
-  const before = { ...now, history: { ...now.history, record: structuredClone(now.history.record) } };
-  const prediction = await preview(pass, seen, { awaitsCluster: !!nextCluster });
-  pass.flushNotices();
+  const before = situationOf(pass);
+  const prediction = await preview(pass, { awaitsCluster: !!nextCluster });
 
   const { action, stop, warm, restore, verdict } = prediction;
   if (isSessionCluster && desired && (action === 'start' || action === 'restart')) {
-    const model = (action === 'restart' && history.deployed) || desired;
+    const model = (action === 'restart' && stored.deployed) || desired;
     sessionClusters.set(keyOf(pass.ref), { state: stop === 'drain' ? 'draining' : 'down', deleting: false, model });
   }
   if (nextCluster?.state === 'draining' && stop)

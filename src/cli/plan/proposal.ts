@@ -1,9 +1,8 @@
 import type { CustomResource } from '../../api/fields.js';
-import { parseJson } from '../../api/text/json.js';
+import { parseJson, stableJson } from '../../api/text/json.js';
 import { isRecord } from '../../api/text/structured.js';
 import { hasStatus, KubeClient } from '../../kube/client.js';
 import { pathOf, type Kind } from '../../kube/kinds.js';
-import { stableJson } from '../../reconciler/job/status/status.js';
 import type { Manifest } from '../manifests/read.js';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';

@@ -1,6 +1,7 @@
+import { hasRun } from '../../reconciler/job/lifecycle.js';
 import { targetOf } from '../../reconciler/job/plan/target.js';
 import type { Prediction } from '../../reconciler/job/preview.js';
-import type { Situation, SessionJobSummary } from '../../reconciler/job/situation.js';
+import type { SessionJobSummary, Situation } from '../../reconciler/job/situation.js';
 import { isTerminal } from '../../reconciler/job/state/stored-state.js';
 
 export interface StateImpact {
@@ -22,10 +23,10 @@ export function stateImpactOf(
   { action, stop, restore, inherits, verdict }: Prediction,
   { sessionJobs = [], keptIn }: Surroundings,
 ): StateImpact {
-  const { history, seen } = before;
-  const { record, hasRun } = history;
+  const { lifecycle, stored, seen } = before;
+  const { record } = stored;
   const target = targetOf(before);
-  if (history.isSessionCluster) {
+  if (stored.isSessionCluster) {
     if (!stop || restore?.from === 'ha') return { state: 'kept' };
     if (!seen.jobs)
       return seen.cluster.started ? { state: 'unknown', why: 'the cluster cannot list its jobs' } : { state: 'kept' };
@@ -42,7 +43,7 @@ export function stateImpactOf(
     return { state: 'discarded', why: `the restore point that ConfigMap ${keptIn} keeps would not be used` };
   }
   if (record.fresh) return { state: startsEmpty ? 'none' : 'kept' };
-  if (record.restore.from === 'empty' && (!hasRun || seen.untouched)) return { state: 'none' };
+  if (record.restore.from === 'empty' && (!hasRun(lifecycle) || seen.untouched)) return { state: 'none' };
 
   if (target?.change === 'redeploy') {
     return {
@@ -53,7 +54,7 @@ export function stateImpactOf(
   const staysAsItIs = action === 'scale' || (action === 'nothing' && !restore);
   if (staysAsItIs) return { state: 'kept' };
   if (startsEmpty && target?.recorded.upgradeMode === 'stateless') {
-    const inferred = target.recorded.upgradeModeInferred;
+    const inferred = !target.recorded.spec.job?.upgradeMode;
     return {
       state: 'discarded',
       why: `upgradeMode is ${inferred ? 'omitted, and no state directory outlives the pods' : 'stateless'}`,

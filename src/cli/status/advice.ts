@@ -34,11 +34,14 @@ const advice = (logs: string, pods: string): [reason: RegExp, next: string][] =>
   [/^SnapshotFailed$/, 'Remove the cause, then create a FlinkStateSnapshot with a new name'],
 ];
 
-export function whatNext({ health, reason, message, namespace }: Summary, clusterId: string): string {
+export function whatNext({ health, reason, jobState, namespace }: Summary, clusterId: string): string {
   const kubectl = (verb: string, more = '') => `kubectl ${verb} -n ${namespace} -l app=${clusterId}${more}`;
   const known = advice(kubectl('logs', ',component=jobmanager --tail=200'), kubectl('describe pods'));
   const [, next] = known.find(([pattern]) => pattern.test(reason)) ?? [];
-  const spared = message.includes('left as it is') ? '. The job keeps running meanwhile' : '';
+  const spared =
+    health === 'Stalled' && jobState === 'RUNNING' && reason !== 'RestartLoop'
+      ? '. The job keeps running meanwhile'
+      : '';
   if (next) return next + spared;
   if (health === 'Stalled') return FOLLOW + spared;
   return health === 'Working' ? 'Wait: the operator goes on by itself' : 'Nothing';

@@ -34,7 +34,7 @@ const RECENT_EVENTS = 10;
 const timestamp = (ms: number) => (ms > 0 ? new Date(ms).toISOString() : undefined);
 
 async function newestState(pass: Pass, notes: string[]): Promise<NewestState | undefined> {
-  const { hasRun, job, record, isSessionCluster } = pass.history;
+  const { hasRun, job, record, isSessionCluster } = pass.stored;
   if (isSessionCluster || record.fresh) return undefined;
   const location = describeRestorePoint(record.restore);
   if (!hasRun || record.final) {

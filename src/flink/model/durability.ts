@@ -1,5 +1,4 @@
-import type { PodTemplate } from '../../api/kubernetes.js';
-import { ROLES, type Role } from '../names.js';
+import { ROLES } from '../names.js';
 import { templateFileKey } from '../objects/operator-files.js';
 import { mainContainerOf, specTemplate } from '../objects/pod-template.js';
 import { isWithin, localPath } from '../paths.js';
@@ -7,25 +6,33 @@ import type { ResolvedSpec } from './resolved-spec.js';
 
 const SHORT_LIVED = ['name', 'emptyDir', 'ephemeral', 'configMap', 'secret', 'projected', 'downwardAPI', 'image'];
 
-function isOnLastingVolume(path: string, template: PodTemplate | undefined): boolean {
-  const [mount] = (mainContainerOf(template).volumeMounts ?? [])
-    .filter(({ mountPath }) => mountPath && isWithin(mountPath, path))
-    .sort((a, b) => b.mountPath.length - a.mountPath.length);
-  const volume = mount && template?.spec?.volumes?.find(({ name }) => name === mount.name);
-  return Object.keys(volume ?? {}).some((source) => !SHORT_LIVED.includes(source));
-}
-
 type Pods = Pick<ResolvedSpec, 'spec' | 'config' | 'options'>;
 
-/** The roles whose pods can write under `uri` what is still there once they are gone. */
-export function rolesOutlivedBy(uri: string, { spec, config, options }: Pods): readonly Role[] {
-  const path = localPath(uri);
-  if (path === undefined) return ROLES;
-  return ROLES.filter((role) => {
+/** For each role, the main container's mounts. `unknown` stands for a template in a file. */
+export type Mounts = ({ path: string; lasts: boolean }[] | 'unknown')[];
+
+export function mountsOf({ spec, config, options }: Pods): Mounts {
+  return ROLES.map((role) => {
     const template = specTemplate(spec, role, options);
-    return template ? isOnLastingVolume(path, template) : templateFileKey(config, role) !== undefined;
+    if (!template) return templateFileKey(config, role) === undefined ? [] : 'unknown';
+    return (mainContainerOf(template).volumeMounts ?? []).map(({ name, mountPath }) => {
+      const volume = template.spec?.volumes?.find((volume) => volume.name === name);
+      return { path: mountPath, lasts: Object.keys(volume ?? {}).some((source) => !SHORT_LIVED.includes(source)) };
+    });
+  });
+}
+
+/** For each role, whether what its pods write under `uri` is still there once they are gone. */
+export function outlivesRoles(uri: string, pods: Pods | { mounts: Mounts }): boolean[] {
+  const path = localPath(uri);
+  if (path === undefined) return ROLES.map(() => true);
+  return ('mounts' in pods ? pods.mounts : mountsOf(pods)).map((mounts) => {
+    if (mounts === 'unknown') return true;
+    const around = mounts.filter((mount) => mount.path && isWithin(mount.path, path));
+    return around.sort((a, b) => b.path.length - a.path.length)[0]?.lasts ?? false;
   });
 }
 
 /** One role is enough: small state is written by the JobManager alone, and doubt must not discard state. */
-export const outlivesPods = (uri: string, pods: Pods): boolean => rolesOutlivedBy(uri, pods).length > 0;
+export const outlivesPods = (uri: string, pods: Pods | { mounts: Mounts }): boolean =>
+  outlivesRoles(uri, pods).includes(true);

@@ -1,8 +1,7 @@
 // Flink's default is no high availability, and then a JobManager that crashes reruns its job from where that began.
 import { HA_STORAGE_DIR, HA_TYPE } from '../config/keys.js';
-import { ROLES } from '../names.js';
 import { atLeast } from '../version.js';
-import { rolesOutlivedBy } from './durability.js';
+import { outlivesRoles } from './durability.js';
 import type { ResolvedSpec } from './resolved-spec.js';
 
 const FACTORY = 'org.apache.flink.kubernetes.highavailability.KubernetesHaServicesFactory';
@@ -14,7 +13,7 @@ export function withImpliedHa(model: ResolvedSpec): ResolvedSpec {
   // Flink files the metadata under the cluster's id, which two namespaces may share.
   const storageDir = config.get(HA_STORAGE_DIR) ?? `${checkpointDir.replace(/\/+$/, '')}/ha/${namespace}`;
   // With HA, the TaskManagers too read from that directory.
-  if ([checkpointDir, storageDir].some((uri) => rolesOutlivedBy(uri, model).length < ROLES.length)) return model;
+  if ([checkpointDir, storageDir].some((uri) => outlivesRoles(uri, model).includes(false))) return model;
   return {
     ...model,
     config: config.with([

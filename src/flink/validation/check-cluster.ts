@@ -37,6 +37,7 @@ export function* checkCluster(model: ResolvedSpec): Iterable<Problem> {
       field: 'spec.flinkVersion',
       message: `${spec.flinkVersion} is not supported`,
       fix: 'Use Flink 1.15 or later',
+      isUnsupportedVersion: true,
     };
   }
   if (!spec.serviceAccount?.trim()) {

@@ -8,12 +8,25 @@ import { meaningOf } from '../config/meaning.js';
 import { outlivesPods } from '../model/durability.js';
 import { type ResolvedSpec, specSettings } from '../model/resolved-spec.js';
 import { usesResources } from '../model/resources.js';
+import { claimsSavepoint } from '../model/summary.js';
 import { ROLES } from '../names.js';
 import { mainContainerOf, specTemplate } from '../objects/pod-template.js';
 import { configField, optionField } from './check-config.js';
 
 /** `reason` is that of the Event which reports it. */
-export type Warning = Problem & { reason: string };
+export type Warning = Problem & {
+  reason:
+    | 'ConflictingSettings'
+    | 'NoSavepointDirectory'
+    | 'UpgradeModeOmitted'
+    | 'NoHighAvailability'
+    | 'EphemeralState'
+    | 'IgnoredSetting'
+    | 'LiteralArgument'
+    | 'IgnoredOption'
+    | 'AutoscalerUnavailable'
+    | 'IngressManagement';
+};
 
 const disagreement = (field: string, winner: string): Warning => ({
   reason: 'ConflictingSettings',
@@ -75,7 +88,7 @@ function* aboutJob(model: ResolvedSpec, job: JobSpec): Iterable<Warning> {
   }
   if (mode !== 'standalone') return;
   const claimMode = 'execution.state-recovery.claim-mode';
-  if ((config.get(claimMode)?.toUpperCase() ?? 'NO_CLAIM') !== 'NO_CLAIM') {
+  if (claimsSavepoint(model)) {
     yield { reason, field: configField(config, claimMode), message: 'is reset to NO_CLAIM by a standalone JobManager' };
   }
   const variables = new Set(

@@ -7,7 +7,8 @@ import { flatten } from '../../flink/config/config.js';
 import { VERTEX_OVERRIDES } from '../../flink/config/keys.js';
 import { diffSpecs, specDigest } from '../../flink/model/diff.js';
 import type { ResolvedSpec } from '../../flink/model/resolved-spec.js';
-import type { Resolve, StoredState } from './state/stored-state.js';
+import type { Draft } from './state/draft.js';
+import type { Resolve } from './state/stored-state.js';
 
 type Autoscaled = NonNullable<OperatorRecord['autoscaled']>;
 
@@ -66,12 +67,7 @@ const isOnlyTuned = (stored: DeploymentSpec, desired: DeploymentSpec): boolean =
   diffSpecs(stored, desired).changes.every(({ field, kind }) => kind === 'ignore' || TUNED.test(field));
 
 /** Takes a generation as recorded if the Apache operator has applied it, whatever its autoscaler made of it. */
-function adoptGeneration(
-  { status, record }: StoredState,
-  stored: DeploymentSpec,
-  spec: DeploymentSpec,
-  generation: number,
-) {
+function adoptGeneration({ status, record }: Draft, stored: DeploymentSpec, spec: DeploymentSpec, generation: number) {
   const { state } = status.reconciliationStatus;
   const wasApplied = status.observedGeneration === generation && (state === 'DEPLOYED' || state === 'ROLLED_BACK');
   const sameState = (stored.job?.state ?? 'running') === (spec.job?.state ?? 'running');
@@ -108,17 +104,13 @@ function findSizing(stored: DeploymentSpec, desired: ResolvedSpec, isSameGenerat
  * The user's spec with the sizing that the autoscaler gave its job. Vertex parallelism lasts until the user takes it
  * over, and tuned memory until they change what the cluster starts with.
  */
-export function keepAutoscaling(
-  desired: ResolvedSpec,
-  ledger: StoredState,
-  generation: number,
-  resolve: Resolve,
-): ResolvedSpec {
-  const { record } = ledger;
-  const stored = ledger.stored?.spec;
+export function keepAutoscaling(draft: Draft, desired: ResolvedSpec, resolve: Resolve): ResolvedSpec {
+  const { record } = draft;
+  const { generation } = draft.moment;
+  const stored = draft.lastReconciled?.spec;
   let { spec } = desired;
   if (stored) {
-    adoptGeneration(ledger, stored, spec, generation);
+    adoptGeneration(draft, stored, spec, generation);
     record.autoscaled ??= findSizing(stored, desired, record.generation === generation);
   }
   // Finding nothing is recorded too, or overrides that the user adds and removes later would pass for the autoscaler's.

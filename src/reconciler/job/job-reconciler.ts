@@ -1,103 +1,104 @@
-import { readOptions } from '../../api/options.js';
+import { DEFAULT_OPTIONS } from '../../api/options.js';
 import { describeProblem } from '../../api/problem.js';
 import { HaRefusedError } from '../../flink/ha/ha.js';
 import { JarError } from '../../flink/jars/jar.js';
 import { finalizerOf } from '../../flink/kinds.js';
 import { diffSpecs } from '../../flink/model/diff.js';
 import { redactor } from '../../flink/redact.js';
-import { hasStatus, type KubeClient } from '../../kube/client.js';
+import { hasStatus } from '../../kube/client.js';
 import { DeletionTimeoutError } from '../../kube/delete-blocking.js';
 import { describeError } from '../../kube/errors.js';
 import type { Kind } from '../../kube/kinds.js';
 import { NameTakenError } from '../../service/cluster-objects.js';
-import type { Environment } from '../environment.js';
+import { environmentOf, type Environment, type ReconcilerOptions } from '../environment.js';
 import type { PassSignals, Reconciler } from '../reconciler.js';
-import { recordLastSavepoints } from '../snapshot/automatic/snapshot-task.js';
+import { ResourceWriter } from '../resource-writer.js';
 import { errorType, stalled, working, type Verdict } from '../verdict.js';
-import { act, needsLiveView } from './act/act.js';
+import { act } from './act/act.js';
 import { SubmissionError } from './act/submit-job.js';
-import type { JobResource, JobKind } from './job-kind.js';
-import { dropJar, type Memory } from './memory.js';
-import { fetchFact, observe, situationOf } from './observe/observe.js';
-import { Pass } from './pass.js';
+import type { JobKind, JobResource } from './job-kind.js';
+import type { JobKindEntry } from './job-kinds.js';
+import { dropJar, memoryFor, type Memory } from './memory.js';
+import { fetchFact } from './observe/fetch.js';
+import { observe, situationOf } from './observe/observe.js';
+import { Pass, type JobRuntime } from './pass.js';
 import { plan } from './plan/plan.js';
 import { needsAction } from './plan/target.js';
 import { keepFailoverHint, warnOfForeignJobId } from './restore/failover.js';
 import { markNeverStarted } from './restore/restore-record.js';
 import { UnreadableStatusError } from './state/reconciled-spec.js';
+import { updateRecord } from './state/transitions.js';
 import { withVerdict } from './status/status.js';
 import { runSteadyTasks } from './steady-tasks.js';
+import { needs } from './step-rules.js';
 
 /** Far more than the longest upgrade takes. */
 const MAX_STEPS = 60;
 
-/** The loop that every kind with a job or a cluster shares: observe, plan, act, until the plan says to rest. */
+/** The loop that every kind with a job or a cluster shares: observe, plan, act, until the plan says to wait. */
 export class JobReconciler implements Reconciler<JobResource> {
+  readonly kind: Kind<JobResource>;
+  readonly #environment: Environment;
   readonly #memories = new Map<string | undefined, Memory>();
 
   constructor(
-    readonly kind: Kind<JobResource>,
-    private readonly environment: Environment,
-    private readonly jobKindOf: (resource: JobResource, kube: KubeClient) => JobKind | Promise<JobKind>,
-  ) {}
+    options: ReconcilerOptions,
+    private readonly entry: JobKindEntry,
+    private readonly runtime: JobRuntime,
+  ) {
+    this.kind = entry.kind;
+    this.#environment = environmentOf(options);
+  }
 
   async reconcile(resource: JobResource, signals: PassSignals = {}): Promise<{ requeueAfterMs?: number }> {
     const { deletionTimestamp, finalizers } = resource.metadata;
-    if (deletionTimestamp && !finalizers?.includes(finalizerOf(this.kind))) return {};
+    const hasFinalizer = !!finalizers?.includes(finalizerOf(this.kind));
+    if (deletionTimestamp && !hasFinalizer) return {};
     const pass = await this.begin(resource, signals);
     pass.memory.beside = undefined;
-    if (!deletionTimestamp) {
-      const isNew = pass.ledger.record.fresh && !finalizers?.includes(finalizerOf(this.kind));
-      if (pass.desired && isNew && pass.ledger.record.unverified !== 'lost') await markNeverStarted(pass);
-      if (pass.desired) await pass.setFinalizer(true);
-      announce(pass);
-      warnOfForeignJobId(pass);
-      if (pass.ledger.record.fresh || pass.ledger.record.inherited) await keepFailoverHint(pass);
-    }
+    if (!deletionTimestamp) await takeCharge(pass, hasFinalizer);
 
-    const { hasRun, phase } = pass.history;
-    let seen = await observe(pass, { live: !hasRun && phase !== 'DEPLOYED' && !pass.jobKind.sessionCluster });
+    const { hasRun, phase } = pass.stored;
+    await observe(pass, { live: !hasRun && phase !== 'DEPLOYED' && !pass.jobKind.sessionCluster });
     for (let steps = 0; steps < MAX_STEPS; steps++) {
-      const situation = situationOf(pass, seen);
+      const situation = situationOf(pass);
       const step = plan(situation);
       if (step.action === 'fetch') {
-        await fetchFact(pass, seen, step);
+        await fetchFact(pass, step);
       } else if (step.action === 'wait') {
         pass.memory.failure = undefined;
         await pass.save(step.verdict);
         return { requeueAfterMs: await runSteadyTasks(pass, step) };
       } else {
-        if (step.action === 'finalize' && seen.live) await recordLastSavepoints(pass);
-        const next = seen.live || !needsLiveView(situation, step) ? await act(pass, situation, step) : 'observe';
+        const next =
+          pass.seen.live || !needs('needsLiveView', situation, step) ? await act(pass, situation, step) : 'observe';
         if (typeof next === 'object') return next;
-        if (next === 'observe') seen = await observe(pass, { live: true });
-        seen.checks = pass.memory.checks;
+        if (next === 'observe') await observe(pass, { live: true });
       }
     }
     throw new Error(`The resource did not come to rest in ${MAX_STEPS} steps`);
   }
 
   async recordFailure(resource: JobResource, error: unknown, signals: PassSignals = {}): Promise<string> {
-    const { kube, events } = this.environment;
+    const { kube } = this.#environment;
     // If this fails, it is most likely the very failure that is being recorded.
     const pass = await this.begin(resource, signals).catch(() => undefined);
+    const writer = new ResourceWriter(this.#environment, kube, this.kind, resource);
     const cause = describeError(error);
     const verdict = verdictOn(error, pass ? pass.excerpt(cause) : redactor(resource.spec)(cause));
     const { reason, message } = verdict;
-    events.record(this.kind, resource, { type: 'Warning', reason: reason === 'Retrying' ? 'Error' : reason, message });
+    writer.report({ type: 'Warning', reason: reason === 'Retrying' ? 'Error' : reason, message }, { isLogged: false });
     // If the write fails too, the caller's log line still has the cause.
-    const { retired } = pass?.ledger.record ?? {};
-    if (pass && retired && pass.memory.beside && error instanceof DeletionTimeoutError) {
-      retired.error = message;
+    const retired = pass?.record.retired;
+    if (retired && pass.memory.beside && error instanceof DeletionTimeoutError) {
+      pass.apply(updateRecord, { retired: { ...retired, error: message } });
       await pass.save(pass.memory.beside, { statusOnly: true }).catch(() => undefined);
     } else if (pass) {
       pass.memory.failure = verdict;
       await pass.save(verdict, { statusOnly: true }).catch(() => undefined);
     } else {
-      const { generation = 0 } = resource.metadata;
-      const moment = { now: kube.clock.now(), generation, deleting: false, options: readOptions({}) };
-      const status = withVerdict(resource.status ?? {}, verdict, moment);
-      await kube.replace(this.kind, { ...resource, status }, 'status').catch(() => undefined);
+      const moment = { now: kube.clock.now(), generation: resource.metadata.generation ?? 0, options: DEFAULT_OPTIONS };
+      await writer.writeStatus(withVerdict(resource.status ?? {}, verdict, moment)).catch(() => undefined);
     }
     return message;
   }
@@ -107,52 +108,56 @@ export class JobReconciler implements Reconciler<JobResource> {
     this.#memories.delete(metadata.uid);
   }
 
-  /** Reads a resource's status and spec for one pass. It changes nothing. */
-  async begin(resource: JobResource, signals: PassSignals = {}): Promise<Pass> {
-    const { environment } = this;
+  /** Reads a resource's status and spec for one pass. It changes nothing. `jobKind` is for a pass that only pretends. */
+  async begin(resource: JobResource, signals: PassSignals = {}, jobKind?: JobKind): Promise<Pass> {
+    const environment = this.#environment;
     const { uid, generation = 0, deletionTimestamp } = resource.metadata;
-    let memory = this.#memories.get(uid);
-    if (memory?.generation !== generation) {
-      dropJar(memory);
-      memory = {
-        generation,
-        pulled: memory?.pulled,
-        pruned: memory?.pruned,
-        run: memory?.run,
-        failover: memory?.failover,
-        restoreRecord: memory?.restoreRecord?.refused ? undefined : memory?.restoreRecord,
-      };
-      this.#memories.set(uid, memory);
-    }
+    const memory = memoryFor(generation, this.#memories.get(uid));
+    this.#memories.set(uid, memory);
     const kube = signals.signal ? environment.kube.withSignal(signals.signal) : environment.kube;
-    const context = { environment, kube, memory, signals, jobKind: await this.jobKindOf(resource, kube) };
+    jobKind ??= await this.entry.open(environment, kube, resource);
+    const context = { environment, kube, jobKind, runtime: this.runtime, memory, signals };
+    const open = (from: JobResource) => {
+      const pass = new Pass(context, new ResourceWriter(environment, kube, this.kind, from));
+      pass.refresh();
+      return pass;
+    };
     try {
-      return new Pass(context, resource);
+      return open(resource);
     } catch (error) {
       if (!deletionTimestamp) throw error;
       // A status that cannot be read must not make the resource impossible to delete.
-      return new Pass(context, { ...resource, status: undefined });
+      return open({ ...resource, status: undefined });
     }
   }
 }
 
-/** Reports a new generation once: what is risky about it, and which fields changed. Values may be secret. */
+/** What comes before the first step for a resource that is not being deleted. */
+async function takeCharge(pass: Pass, hasFinalizer: boolean): Promise<void> {
+  const { fresh, inherited, unverified } = pass.record;
+  if (pass.desired.resolved && !hasFinalizer) {
+    if (fresh && unverified !== 'lost') await markNeverStarted(pass);
+    await pass.writer.setFinalizer(true);
+  }
+  announce(pass);
+  warnOfForeignJobId(pass);
+  if (fresh || inherited) await keepFailoverHint(pass);
+}
+
+/** Reports a new revision once: what is risky about it, and which fields changed. Values may be secret. */
 function announce(pass: Pass): void {
-  const { memory, desired, validation } = pass;
-  const { record, reconciled } = pass.history;
-  if (memory.announced || !desired || record.generation === pass.generation) return;
+  const { memory, generation } = pass;
+  const { resolved, revision, warnings } = pass.desired;
+  if (memory.announced || !resolved || pass.record.generation === revision) return;
   // A job's warnings depend on its cluster.
   if (pass.jobKind.sessionCluster?.state === 'missing') return;
   memory.announced = true;
-  for (const warning of validation.warnings) pass.notify('Warning', warning.reason, describeProblem(warning));
-  const diff = reconciled && diffSpecs(reconciled.spec, desired.spec, desired.mode);
+  for (const warning of warnings) pass.notify('Warning', warning.reason, describeProblem(warning));
+  const { reconciled } = pass.stored;
+  const diff = reconciled && diffSpecs(reconciled.spec, resolved.spec, resolved.mode);
   if (diff && needsAction(diff.kind)) {
     const fields = diff.changes.map(({ field }) => field).join(', ');
-    pass.notify(
-      'Normal',
-      'SpecChanged',
-      `${diff.kind.toUpperCase()} change in generation ${pass.generation}: ${fields}`,
-    );
+    pass.notify('Normal', 'SpecChanged', `${diff.kind.toUpperCase()} change in generation ${generation}: ${fields}`);
   }
   pass.flushNotices();
 }

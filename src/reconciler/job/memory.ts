@@ -36,6 +36,21 @@ export interface Memory {
   run?: RunMemory;
 }
 
+/** What an edit outdates is forgotten. */
+export function memoryFor(generation: number, earlier: Memory | undefined): Memory {
+  if (earlier?.generation === generation) return earlier;
+  dropJar(earlier);
+  const { pulled, pruned, run, failover, restoreRecord } = earlier ?? {};
+  return {
+    generation,
+    pulled,
+    pruned,
+    run,
+    failover,
+    restoreRecord: restoreRecord?.refused ? undefined : restoreRecord,
+  };
+}
+
 export function dropJar(memory: Memory | undefined): void {
   void memory?.jar?.file.discard().catch(() => undefined);
   delete memory?.jar;

@@ -1,24 +1,24 @@
-// What the operator would do with a resource: its own plan, followed on the ledger in memory as if each step worked.
+// What the operator would do with a resource: its own plan and its own transitions, with each step taken to work.
 import type { RestorePoint, Stop } from '../../api/record.js';
-import type { HaData } from '../../flink/ha/ha.js';
 import type { ResolvedSpec } from '../../flink/model/resolved-spec.js';
 import { viewCluster } from '../../service/cluster-view.js';
 import type { Verdict } from '../verdict.js';
-import { loadRecord, recordAdoption } from './act/adopt.js';
-import { objectsFor } from './act/cluster.js';
-import { discardSpare, switchCluster } from './act/retire.js';
+import { recordStep } from './act/act.js';
 import { designSpare } from './act/warm.js';
-import { fetchFact, observe, situationOf } from './observe/observe.js';
+import { fetchFact } from './observe/fetch.js';
+import { observe, situationOf } from './observe/observe.js';
+import { findTraces } from './observe/traces.js';
 import type { Pass } from './pass.js';
-import { planAdoption } from './plan/adoption.js';
 import { plan } from './plan/plan.js';
-import { savepointDirOf } from './plan/stop-method.js';
+import { savepointDirOf } from './plan/restore.js';
 import { needsAction, targetOf } from './plan/target.js';
 import { CannotCheckError } from './preflight/cannot-check.js';
 import { checkSpec } from './preflight/check-spec.js';
-import type { Fetch, Observation, Situation, Step } from './situation.js';
+import type { Situation } from './situation.js';
 import { updateStatusFrom } from './state/observed.js';
-import { recordAccepted, recordStopped, recordSubmitted } from './state/transitions.js';
+import { updateRecord } from './state/transitions.js';
+import { recordSpare } from './state/warm.js';
+import type { Action, Fetch, Step } from './step.js';
 
 const MAX_STEPS = 60;
 
@@ -41,29 +41,27 @@ export interface Prediction {
 
 interface Walk {
   pass: Pass;
-  seen: Observation;
   prediction: Prediction;
   /** The session cluster is about to be created or replaced. */
-  awaitsCluster: boolean;
+  awaitsCluster?: boolean;
 }
 
-/** Observes the resource, and takes its ledger as far as adoption would. */
-export async function previewAdoption(pass: Pass): Promise<Observation> {
-  const seen = await observe(pass, { live: false });
-  const walk: Walk = { pass, seen, prediction: { action: 'nothing', notes: [] }, awaitsCluster: false };
-  for (;;) {
-    const situation = situationOf(pass, walk.seen);
-    const step = planAdoption(situation);
-    if (!step || step.action === 'wait') return walk.seen;
+/** Observes the resource, and takes its state as far as adoption would. */
+export async function previewAdoption(pass: Pass): Promise<void> {
+  await observe(pass, { live: false });
+  for (const walk: Walk = { pass, prediction: { action: 'nothing', notes: [] } }; ;) {
+    const situation = situationOf(pass);
+    const step = pass.record.unverified && plan(situation);
+    if (!step || step.action === 'wait') return;
     await follow(walk, situation, step);
   }
 }
 
-/** Changes the pass's ledger and nothing else. The pass should have a read-only environment all the same. */
-export async function preview(pass: Pass, observed: Observation, { awaitsCluster = false } = {}): Promise<Prediction> {
-  const walk: Walk = { pass, seen: { ...observed }, prediction: { action: 'nothing', notes: [] }, awaitsCluster };
+/** Changes the pass's state in memory and nothing else. The pass should have a read-only environment all the same. */
+export async function preview(pass: Pass, { awaitsCluster = false } = {}): Promise<Prediction> {
+  const walk: Walk = { pass, prediction: { action: 'nothing', notes: [] }, awaitsCluster };
   for (let steps = 0; steps < MAX_STEPS; steps++) {
-    const situation = situationOf(pass, walk.seen);
+    const situation = situationOf(pass);
     const action = await follow(walk, situation, plan(situation));
     if (action) return { ...walk.prediction, action };
   }
@@ -72,83 +70,64 @@ export async function preview(pass: Pass, observed: Observation, { awaitsCluster
 
 /** Gives the outcome, once a step has settled it. */
 async function follow(walk: Walk, situation: Situation, step: Step): Promise<Prediction['action'] | void> {
-  const { pass, seen, prediction } = walk;
-  const { record } = pass.ledger;
+  if (step.action === 'fetch') return fetchHarmlessly(walk, step);
+  if (step.action === 'wait') return comeToRest(walk, situation, step.verdict);
+  const { pass, prediction } = walk;
+  if (recordStep(pass, situation, step) || step.action === 'confirm') return observe(pass, { live: false });
+  if ('restore' in step) prediction.restore = step.restore;
+  return assumeDone(walk, situation, step);
+}
+
+/** Makes the observation that a step would lead to. One that only records has no case here. */
+async function assumeDone(walk: Walk, situation: Situation, step: Action): Promise<Prediction['action'] | void> {
+  const { pass, prediction } = walk;
   switch (step.action) {
-    case 'fetch':
-      return lookAt(walk, step);
-    case 'wait':
-      return comeToRest(walk, situation, step.verdict);
-    case 'update-record':
-      return void Object.assign(record, step.changes);
-    case 'delete-probe':
-      return (record.probing = undefined);
-    case 'accept':
-      return recordAccepted(pass, step.target, step.phase);
     case 'check':
-      return check(walk, step.model);
-    case 'scale':
-      return 'scale';
+      return check(walk, pass.expand(step.model));
+    case 'delete-probe':
+      return pass.apply(updateRecord, { probing: undefined });
     case 'stop':
-      record.stop = { ...step.stop, at: pass.now, generation: pass.generation, triggerId: '' } as Stop;
-      return endRun(walk, situation);
     case 'repeat-stop':
       return endRun(walk, situation);
-    case 'stopped':
-      prediction.restore = step.restore;
-      seen.ha = seen.stored = undefined;
-      return recordStopped(pass, step.target, step.restore, step.purpose);
     case 'delete-cluster':
-      return removeCluster(walk);
-    case 'submit':
-      prediction.restore = step.restore;
-      prediction.inherits = !!step.inherited;
-      return prediction.stop ? 'restart' : 'start';
-    case 'confirm': {
-      const deploymentUid = seen.cluster.parts.jobManager?.metadata.uid;
-      recordSubmitted(pass, step.target, { deploymentUid, outdated: step.outdated }, 0);
-      return void (walk.seen = await observe(pass, { live: false }));
-    }
+      return removeCluster(pass);
     case 'release':
-      return void (seen.cluster = { ...seen.cluster, jobManager: 'present' });
+      return void (pass.seen.cluster = { ...pass.seen.cluster, jobManager: 'present' });
     case 'prepare':
-      return prepareSpare(walk, step.model);
+      return prepareSpare(walk, pass.expand(step.model));
     case 'release-spare':
     case 'rehearse':
-      return readySpare(walk);
+      return readySpare(pass);
+    case 'go-cold':
+      return void prediction.notes.push(`The upgrade is cold, because ${step.why}`);
+    case 'retire':
+      pass.seen.stray = undefined;
+      return pass.apply(updateRecord, { retired: undefined });
+    case 'submit':
     case 'hand-over':
-      Object.assign(prediction, { warm: true, restore: step.restore });
+      Object.assign(prediction, step.action === 'submit' ? { inherits: !!step.inherited } : { warm: true });
       return prediction.stop ? 'restart' : 'start';
     case 'submit-warm-job':
-      prediction.restore = record.restore;
+      prediction.restore = pass.record.restore;
       return 'start';
-    case 'go-cold':
-      return goCold(walk, step.why);
-    case 'discard-spare':
-      return void discardSpare(pass);
-    case 'retire':
-      return (record.retired = seen.stray = undefined);
-    case 'switch-cluster':
-      switchCluster(pass);
-      return (seen.stray = undefined);
-    case 'load-record':
-    case 'adopt': {
-      const next = step.action === 'adopt' ? recordAdoption(pass, situation, step) : loadRecord(pass, step);
-      return void (next === 'observe' && (walk.seen = await observe(pass, { live: false })));
-    }
+    case 'scale':
+      return 'scale';
     case 'finalize':
       return 'refuse';
+    default:
   }
 }
 
 async function comeToRest(walk: Walk, situation: Situation, verdict: Verdict): Promise<Prediction['action'] | void> {
-  const { seen, prediction } = walk;
-  const { hasRun, record } = situation.history;
-  if (hasRun && record.stop && verdict.reason === 'Stopping' && !prediction.stop) return endRun(walk, situation);
-  if (walk.awaitsCluster && seen.sessionCluster && !hasRun && verdict.state !== 'settled') {
+  const { pass, prediction } = walk;
+  const { sessionCluster } = pass.seen;
+  const { hasRun } = pass.stored;
+  if (situation.lifecycle.is === 'stopping' && verdict.reason === 'Stopping' && !prediction.stop)
+    return endRun(walk, situation);
+  if (walk.awaitsCluster && sessionCluster && !hasRun && verdict.state !== 'settled') {
     walk.awaitsCluster = false;
-    return void Object.assign(seen, {
-      sessionCluster: { ...seen.sessionCluster, state: 'up' },
+    return void Object.assign(pass.seen, {
+      sessionCluster: { ...sessionCluster, state: 'up' },
       job: { reach: 'unlisted' },
       jobs: [],
     });
@@ -156,92 +135,77 @@ async function comeToRest(walk: Walk, situation: Situation, verdict: Verdict): P
   prediction.verdict = verdict;
   if (verdict.reason === 'Suspended') return prediction.stop ? 'suspend' : 'nothing';
   const isHeldBack =
-    !hasRun || seen.sessionCluster?.state === 'draining' || needsAction(targetOf(situation)?.change ?? 'none');
+    !hasRun || sessionCluster?.state === 'draining' || needsAction(targetOf(situation)?.change ?? 'none');
   if (!isHeldBack) return 'nothing';
   return verdict.state === 'stalled' ? 'refuse' : 'wait';
 }
 
-/** Makes the observation that a successful stop would lead to. */
-async function endRun(walk: Walk, situation: Situation): Promise<void> {
-  const { pass, seen, prediction } = walk;
-  const { stop } = pass.ledger.record;
+async function endRun({ pass, prediction }: Walk, situation: Situation): Promise<void> {
+  const { seen } = pass;
+  const { stop } = pass.record;
   if (!stop) return;
   if (prediction.stop !== 'drain') prediction.stop = stop.how;
   switch (stop.how) {
     case 'teardown':
-      return removeCluster(walk);
+      return removeCluster(pass);
     case 'drain':
-      return void (seen.sessionJobs = seen.sessionJobs?.map((tenant) => ({
-        ...tenant,
-        running: false,
-        submitting: false,
-      })));
-    case 'savepoint': {
-      const folder = savepointDirOf(situation)?.replace(/\/+$/, '');
-      seen.savepoint = { state: 'completed', path: `${folder}/<new savepoint>` };
+      return void (seen.sessionJobs = seen.sessionJobs?.map((job) => ({ ...job, running: false, submitting: false })));
+    case 'savepoint':
+      seen.savepoint = {
+        state: 'completed',
+        path: `${savepointDirOf(situation)?.replace(/\/+$/, '')}/<new savepoint>`,
+      };
       seen.checkpoints = undefined;
       break;
-    }
     case 'cancel':
-      if (!seen.checkpoints) await fetchFact(pass, seen, { action: 'fetch', at: 'checkpoints' });
+      if (!seen.checkpoints) await fetchFact(pass, { action: 'fetch', at: 'checkpoints' });
   }
   if (seen.job.reach === 'listed') seen.job = { ...seen.job, state: stop.how === 'cancel' ? 'CANCELED' : 'FINISHED' };
-  updateStatusFrom(pass, seen);
-}
-
-function goCold({ pass, prediction }: Walk, why: string): void {
-  pass.ledger.record.coldGeneration = pass.generation;
-  prediction.notes.push(`The upgrade is cold, because ${why}`);
+  pass.apply(updateStatusFrom, situationOf(pass));
 }
 
 async function prepareSpare(walk: Walk, model: ResolvedSpec): Promise<void> {
   const { pass } = walk;
   const { cluster, noRoom } = await designSpare(pass, model);
-  if (noRoom) return goCold(walk, noRoom);
-  pass.ledger.record.spare = {
-    id: cluster.clusterId,
-    generation: pass.generation,
-    ha: model.ha,
-    at: pass.now,
-    deploymentUid: 'new',
-  };
-  readySpare(walk);
+  if (noRoom) return void (await follow(walk, situationOf(pass), { action: 'go-cold', why: noRoom }));
+  pass.apply(recordSpare, cluster.clusterId, model.ha, 'new');
+  readySpare(pass);
 }
 
-function readySpare({ pass, seen }: Walk): void {
-  const cluster = { ...viewCluster({ pods: [] }, pass.ref), jobManager: 'present' } as const;
+function readySpare({ seen, ref }: Pass): void {
+  const cluster = { ...viewCluster({ pods: [] }, ref), jobManager: 'present' } as const;
   seen.spare = { cluster, slots: Infinity, jobs: [], rehearsed: true };
 }
 
-function removeCluster({ pass, seen }: Walk): void {
-  seen.cluster = viewCluster({ pods: [] }, pass.ref);
-  seen.job = { reach: 'unreachable', why: 'it is not running' };
-  seen.jobs = undefined;
-  updateStatusFrom(pass, seen);
+function removeCluster(pass: Pass): void {
+  const job = { reach: 'unreachable', why: 'it is not running' };
+  Object.assign(pass.seen, { cluster: viewCluster({ pods: [] }, pass.ref), job, jobs: undefined });
+  pass.apply(updateStatusFrom, situationOf(pass));
 }
 
 // ZooKeeper is never asked: it lies behind no read-only transport, and reading a shared one lays claim to a node.
 const withoutZooKeeper = (model: ResolvedSpec): ResolvedSpec =>
   model.ha.type === 'zookeeper' ? { ...model, ha: { type: 'none' } } : model;
 
-async function lookAt({ pass, seen, prediction }: Walk, step: Fetch): Promise<void> {
-  if (step.at === 'traces') return fetchFact(pass, seen, { ...step, model: withoutZooKeeper(step.model) });
-  if (step.at !== 'ha' || step.settings.type !== 'zookeeper') return fetchFact(pass, seen, step);
-  const note = 'ZooKeeper was not asked; it is taken to hold the metadata of the last run, and no other';
-  if (!prediction.notes.includes(note)) prediction.notes.push(note);
-  const { jobId } = pass.history.job;
-  const { latest } = seen.checkpoints ?? {};
-  const jobs = new Map(jobId ? [[jobId, seen.checkpoints ? latest?.id : 0]] : []);
-  seen.ha = { jobs, recoverable: new Set(jobs.keys()) } as unknown as HaData;
+async function fetchHarmlessly({ pass, prediction }: Walk, step: Fetch): Promise<void> {
+  const { seen, stored } = pass;
+  if (step.at === 'traces')
+    return void (seen.traces = await findTraces(pass, withoutZooKeeper(pass.expand(step.model))));
+  if (step.at !== 'ha' || step.settings.type !== 'zookeeper') return fetchFact(pass, step);
+  prediction.notes.push('ZooKeeper was not asked; it is taken to hold the metadata of the last run, and no other');
+  const { jobId } = stored.job;
+  const checkpoints = jobId ? { [jobId]: seen.checkpoints ? (seen.checkpoints.latest?.id ?? 0) : 1 } : {};
+  seen.ha = { checkpoints, recoverable: Object.keys(checkpoints) };
 }
 
-async function check({ pass, seen, prediction }: Walk, model: ResolvedSpec): Promise<void> {
-  if (pass.jobKind.sessionCluster)
-    prediction.notes.push('The jar was not fetched; the operator does that before it stops the job');
-  const noProbe = () => Promise.reject(new CannotCheckError('only a pod can tell whether they can be pulled'));
-  const failure = pass.jobKind.sessionCluster
-    ? undefined
-    : await checkSpec(pass, withoutZooKeeper(model), objectsFor(pass, model), noProbe);
+async function check({ pass, prediction: { notes } }: Walk, model: ResolvedSpec): Promise<void> {
+  const { sessionCluster } = pass.jobKind;
+  if (sessionCluster) notes.push('The jar was not fetched; the operator does that before it stops the job');
+  const hooks = {
+    beforeProbe: () => Promise.reject(new CannotCheckError('only a pod can tell whether they can be pulled')),
+    onSkip: (what: string) => void notes.push(`Not checked here: ${what}`),
+  };
+  const failure = sessionCluster ? undefined : await checkSpec(pass, withoutZooKeeper(model), hooks);
   // A refusal is not to be checked again, however long the rest takes.
-  seen.checks = { at: Infinity, failure };
+  pass.seen.checks = { at: Infinity, failure };
 }

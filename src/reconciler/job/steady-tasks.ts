@@ -6,11 +6,12 @@ import { applyRestService } from '../../service/rest-service.js';
 import { runSnapshotTask } from '../snapshot/automatic/snapshot-task.js';
 import { launchFor } from './act/cluster.js';
 import type { Pass } from './pass.js';
-import type { Wait } from './situation.js';
+import { updateRecord } from './state/transitions.js';
+import type { Wait } from './step.js';
 
 /** What is done beside a resource's life cycle, when that has come to rest. Gives the time until the next pass. */
 export async function runSteadyTasks(pass: Pass, rest: Wait): Promise<number> {
-  if (pass.ledger.record.ingressDue && !pass.moment.deleting) {
+  if (pass.record.ingressDue && !pass.moment.deleting) {
     await expose(pass);
     await pass.save(rest.verdict);
   }
@@ -19,23 +20,22 @@ export async function runSteadyTasks(pass: Pass, rest: Wait): Promise<number> {
 
 /** Points the Ingress and `<name>-rest` at the cluster. A job should not stay down for its web UI, so a failure is only retried. */
 export async function expose(pass: Pass): Promise<void> {
-  const { kube, ref, options, ledger } = pass;
-  const { deployed } = pass.history;
-  const hadFailed = ledger.record.ingressDue;
-  ledger.record.ingressDue = undefined;
+  const { kube, ref, options } = pass;
+  const { deployed } = pass.stored;
+  const { ingressDue: hadFailed, cluster, faceKeys } = pass.record;
+  pass.apply(updateRecord, { ingressDue: undefined });
   if (!deployed) return;
   try {
-    const { cluster, faceKeys } = ledger.record;
     if (cluster) {
       const restService = buildRestService(deployed, cluster);
       const metadata = { ...restService.metadata, ownerReferences: [pass.owner] };
       await applyRestService(kube, ref.name, { ...restService, metadata }, faceKeys);
     }
-    ledger.record.faceKeys = undefined;
+    pass.apply(updateRecord, { faceKeys: undefined });
     if (options['ingress.manage']) await applyIngress(kube, ref, buildIngress(deployed, launchFor(pass)));
   } catch (error) {
     kube.signal?.throwIfAborted();
-    ledger.record.ingressDue = true;
+    pass.apply(updateRecord, { ingressDue: true });
     if (!hadFailed)
       pass.notify('Warning', 'IngressManagement', `The way in to the web UI was not set up: ${describeError(error)}`);
   }

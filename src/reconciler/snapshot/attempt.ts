@@ -1,7 +1,7 @@
 import { FlinkApiError } from '../../flink/rest/rest.js';
 import { latestSnapshots, sendTrigger, triggerOutcome, type Trigger } from '../../flink/rest/snapshots.js';
 import { describeError } from '../../kube/errors.js';
-import type { Pass } from '../job/pass.js';
+import type { Job } from '../job/job.js';
 import { isRunning } from './jobs.js';
 import { liesIn } from './paths.js';
 
@@ -24,20 +24,20 @@ const PENDING: Progress = { state: 'pending' };
 export const pollAfter = (ageMs: number, slowestMs: number): number =>
   Math.round(Math.min(slowestMs, Math.max(QUICKEST_POLL_MS, ageMs / 5)));
 
-export const savepointDirOf = ({ desired, history }: Pass): string | undefined =>
-  desired?.savepointDir ?? history.record.run?.setup.savepointDir;
+export const snapshotDirOf = ({ desired, record }: Job): string | undefined =>
+  desired.resolved?.savepointDir ?? record.run?.setup.savepointDir;
 
-export const describeIdle = ({ jobKind, ref, history, moment }: Pass): string =>
+export const describeIdle = ({ jobKind, ref, stored, moment }: Job): string =>
   `${jobKind.kind.kind} ${ref.name} ` +
-  (history.isSessionCluster
+  (stored.isSessionCluster
     ? 'is a session cluster, not a job'
-    : moment.deleting || (history.hasRun && history.record.stop)
+    : moment.deleting || (stored.hasRun && stored.record.stop)
       ? 'is being stopped'
       : 'is not running');
 
 /** Takes an attempt one step on. With `maySend`, a request that never reached Flink is sent. */
-export async function follow(job: Pass, attempt: Attempt, { maySend }: { maySend: boolean }): Promise<Progress> {
-  const { hasRun, deployed } = job.history;
+export async function follow(job: Job, attempt: Attempt, { maySend }: { maySend: boolean }): Promise<Progress> {
+  const { hasRun, deployed } = job.stored;
   let trouble = 'Flink did not report a result in time';
   try {
     const progress = hasRun ? await ask(job, attempt, maySend && isRunning(job)) : undefined;
@@ -53,14 +53,14 @@ export async function follow(job: Pass, attempt: Attempt, { maySend }: { maySend
 }
 
 /** Gives `undefined` when Flink knows nothing of the attempt and is not to be told. */
-async function ask(job: Pass, attempt: Attempt, maySend: boolean): Promise<Progress | undefined> {
-  const { flink, history, jobKind } = job;
-  const { jobId = '' } = history.job;
+async function ask(job: Job, attempt: Attempt, maySend: boolean): Promise<Progress | undefined> {
+  const { flink, stored, jobKind } = job;
+  const { jobId = '' } = stored.job;
   const outcome = await triggerOutcome(flink, jobId, attempt);
   if (outcome.state !== 'unknown') return outcome;
 
   // Once Flink may have forgotten a result, the same id would take a second snapshot.
-  const cluster = jobKind.sessionCluster?.model ?? history.deployed;
+  const cluster = jobKind.sessionCluster?.model ?? stored.deployed;
   const lifeMs = cluster?.config.duration('rest.async.store-duration') ?? DEFAULT_RESULT_LIFE_MS;
   if (job.now - attempt.at >= lifeMs) {
     const { savepoint } = attempt.type === 'savepoint' ? await latestSnapshots(flink, jobId) : {};

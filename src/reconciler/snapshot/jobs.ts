@@ -1,12 +1,10 @@
 import type { DeploymentSpec } from '../../api/flink-deployment.js';
 import type { SnapshotSpec } from '../../api/snapshot.js';
-import { flinkDeployments, flinkSessionJobs } from '../../flink/kinds.js';
 import type { KubeClient } from '../../kube/client.js';
-import type { Kind } from '../../kube/kinds.js';
 import type { Environment } from '../environment.js';
-import { deploymentKind, type JobResource } from '../job/job-kind.js';
-import { Pass } from '../job/pass.js';
-import { readSessionCluster, sessionJobKind } from '../job/session/session-cluster.js';
+import { Job } from '../job/job.js';
+import type { JobResource } from '../job/job-kind.js';
+import { JOB_KINDS, type JobKindEntry } from '../job/job-kinds.js';
 import type { JobFacts } from './disposal/needs.js';
 
 export interface Access {
@@ -14,18 +12,15 @@ export interface Access {
   kube: KubeClient;
 }
 
-export const JOB_KINDS: Kind<JobResource>[] = [flinkDeployments, flinkSessionJobs];
-
-/** A job's status and REST API, to read. It shares no memory with the job's own passes, which may be running. */
-export async function openJob({ environment, kube }: Access, kind: Kind<JobResource>, job: JobResource): Promise<Pass> {
-  const jobKind =
-    kind === flinkSessionJobs
-      ? sessionJobKind(job, await readSessionCluster(environment, kube, job))
-      : deploymentKind(job, environment.defaults());
-  return new Pass(
-    { environment, kube, jobKind, memory: { generation: job.metadata.generation ?? 0 }, signals: {} },
-    job,
-  );
+/** A job's status and REST API, to read. */
+export async function openJob(
+  { environment, kube }: Access,
+  { open }: JobKindEntry,
+  resource: JobResource,
+): Promise<Job> {
+  const job = new Job(environment, kube, await open(environment, kube, resource), { resource });
+  job.refresh();
+  return job;
 }
 
 /** From the API server: a snapshot is given up for good if its job is missing. */
@@ -33,17 +28,17 @@ export async function readJob(
   access: Access,
   namespace: string | undefined,
   reference: SnapshotSpec['jobReference'],
-): Promise<Pass | undefined> {
-  const kind = JOB_KINDS.find(({ kind }) => kind === reference?.kind);
-  const job = kind && reference?.name && (await access.kube.get(kind, { namespace, name: reference.name }));
-  return job ? openJob(access, kind, job) : undefined;
+): Promise<Job | undefined> {
+  const entry = reference?.kind && JOB_KINDS[reference.kind];
+  const job = entry && reference.name && (await access.kube.get(entry.kind, { namespace, name: reference.name }));
+  return job ? openJob(access, entry, job) : undefined;
 }
 
-export const isRunning = ({ history: { hasRun, job, record }, moment }: Pass): boolean =>
+export const isRunning = ({ stored: { hasRun, job, record }, moment }: Job): boolean =>
   hasRun && job.state === 'RUNNING' && !record.stop && !moment.deleting;
 
-export function factsOf({ history, desired, resource, jobKind }: Pass): JobFacts {
-  const models = [desired, history.reconciled, history.stable()];
+export function factsOf({ stored, desired, resource, jobKind }: Job): JobFacts {
+  const models = [desired.resolved, stored.reconciled, stored.stable];
   const named = [
     (resource.spec as DeploymentSpec | undefined)?.job?.initialSavepointPath,
     ...models.flatMap((model) => [
@@ -51,5 +46,5 @@ export function factsOf({ history, desired, resource, jobKind }: Pass): JobFacts
       model?.config.get('execution.state-recovery.path'),
     ]),
   ];
-  return { history, named: named.filter((path) => typeof path === 'string'), isSessionJob: !!jobKind.sessionCluster };
+  return { stored, named: named.filter((path) => typeof path === 'string'), isSessionJob: !!jobKind.sessionCluster };
 }

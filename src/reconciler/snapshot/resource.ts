@@ -3,7 +3,7 @@ import type { DueSnapshot } from '../../api/record.js';
 import type { FlinkStateSnapshot, SnapshotSpec } from '../../api/snapshot.js';
 import { flinkStateSnapshots } from '../../flink/kinds.js';
 import type { SnapshotType } from '../../flink/rest/snapshots.js';
-import type { Pass } from '../job/pass.js';
+import type { Job } from '../job/job.js';
 
 // The labels are the Apache operator's, so that either operator cleans up what the other made.
 const TRIGGER_LABEL = 'snapshot.trigger-type';
@@ -39,7 +39,7 @@ export function jobKeyOf(snapshot: FlinkStateSnapshot): string | undefined {
 }
 
 /** The cached snapshots of a job. */
-export const snapshotsOf = ({ environment, jobKind, ref }: Pass): readonly FlinkStateSnapshot[] =>
+export const snapshotsOf = ({ environment, jobKind, ref }: Job): readonly FlinkStateSnapshot[] =>
   environment.cachedSnapshots?.(jobKey(jobKind.kind.kind, ref)) ?? [];
 
 export function labelsOf(snapshot: FlinkStateSnapshot): Record<string, string> {
@@ -54,7 +54,7 @@ export function labelsOf(snapshot: FlinkStateSnapshot): Record<string, string> {
 }
 
 /** The resource for a snapshot that is due. The same `due` always gives the same name, so it is created only once. */
-export function snapshotFor({ resource, ref, jobKind, options }: Pass, due: DueSnapshot): FlinkStateSnapshot {
+export function snapshotFor({ resource, ref, jobKind, options }: Job, due: DueSnapshot): FlinkStateSnapshot {
   const { type, trigger, at, path } = due;
   const savepoint = {
     path,

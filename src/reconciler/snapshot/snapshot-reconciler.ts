@@ -3,9 +3,9 @@ import type { FlinkStateSnapshot } from '../../api/snapshot.js';
 import { flinkStateSnapshots } from '../../flink/kinds.js';
 import { describeError } from '../../kube/errors.js';
 import { environmentOf, type Environment, type ReconcilerOptions } from '../environment.js';
-import type { Pass } from '../job/pass.js';
+import type { Job } from '../job/job.js';
 import type { PassSignals, Reconciler } from '../reconciler.js';
-import { describeIdle, follow, pollAfter, savepointDirOf, type Progress } from './attempt.js';
+import { describeIdle, follow, pollAfter, snapshotDirOf, type Progress } from './attempt.js';
 import { dispose, isSweptAway, type Disposal } from './disposal/disposal.js';
 import { isRunning, readJob } from './jobs.js';
 import { conclude, planSnapshot, type SnapshotSituation } from './plan.js';
@@ -109,13 +109,13 @@ async function take(pass: SnapshotPass, situation: SnapshotSituation): Promise<n
   return pollAfter(pass.now - attempt.at, pass.options['observer.progress-check.interval']);
 }
 
-function attemptOf({ resource, status }: SnapshotPass, { spec: { savepoint } }: SnapshotSituation, job: Pass) {
+function attemptOf({ resource, status }: SnapshotPass, { spec: { savepoint } }: SnapshotSituation, job: Job) {
   return {
     type: typeOf(resource),
     triggerId: status.triggerId ?? '',
     at: Date.parse(status.triggerTimestamp ?? '') || 0,
     format: savepoint ? (savepoint.formatType ?? 'CANONICAL') : 'FULL',
-    directory: savepoint?.path?.trim() || savepointDirOf(job),
+    directory: savepoint?.path?.trim() || snapshotDirOf(job),
   };
 }
 

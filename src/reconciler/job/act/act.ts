@@ -1,37 +1,31 @@
-import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
-import { refused, working } from '../../verdict.js';
+import { tolerate } from '../../../kube/client.js';
+import { setOwner } from '../../../service/submission.js';
+import { working } from '../../verdict.js';
 import type { Pass } from '../pass.js';
-import { hasJustEnded } from '../plan/warm.js';
-import { checkSpec } from '../preflight/check-spec.js';
 import { removeProbe } from '../preflight/images.js';
-import type { Action, Next, Situation, StepOf } from '../situation.js';
-import { recordAccepted, recordScaled } from '../state/transitions.js';
-import { adopt, loadRecord } from './adopt.js';
-import { objectsFor, observed, serviceFor } from './cluster.js';
+import type { Situation } from '../situation.js';
+import { recordScaled, updateRecord } from '../state/transitions.js';
+import { stampOf } from '../status/status.js';
+import type { Action, Next, StepOf } from '../step.js';
+import { ruleOf } from '../step-rules.js';
+import { observed } from './cluster.js';
 import { finalize } from './finalize.js';
-import { discardSpare, switchCluster, retire } from './retire.js';
-import { beginStop, sendStop, stopped, tearDown } from './stop.js';
-import { confirm, release, submitCluster } from './submit.js';
-import { checkJar, submitJob } from './submit-job.js';
-import { goCold, handOver, prepare, rehearseOnSpare, releaseSpare, repeatRun } from './warm.js';
+import { retire } from './retire.js';
+import { sendStop, storeStopped, tearDown } from './stop.js';
+import { release } from './submit.js';
+import { handOver, prepare, rehearseOnSpare, releaseSpare, repeatRun } from './warm.js';
 
-/** Steps that rest on something being absent or ended, which a cache cannot vouch for. */
-export function needsLiveView(situation: Situation, step: Action): boolean {
-  // A cached cluster may have finished draining long ago.
-  if (step.action === 'stop' && situation.seen.sessionCluster?.state === 'draining') return true;
-  if (step.action === 'stop') return step.stop.how === 'teardown';
-  // Flink's own word that the job has ended is as fresh as can be.
-  if (step.action === 'stopped' || step.action === 'hand-over') return !hasJustEnded(situation);
-  return [
-    'repeat-stop',
-    'delete-cluster',
-    'scale',
-    'submit',
-    'confirm',
-    'release',
-    'switch-cluster',
-    'finalize',
-  ].includes(step.action);
+/** Applies what a step records before anything is done. Says whether the record now speaks of another run or cluster. */
+export function recordStep(pass: Pass, situation: Situation, step: Action): boolean {
+  const [{ record }, { clusterId }] = [ruleOf(step), pass.cluster];
+  if (record) pass.apply(record, step, situation);
+  // The next run may keep its HA metadata elsewhere, and the store may have gained a checkpoint.
+  if (step.action === 'stopped') pass.seen.ha = pass.seen.haData = pass.seen.inStorage = undefined;
+  if (step.action !== 'adopt' && step.action !== 'load-record') return false;
+  pass.verified ||= step.action === 'adopt';
+  pass.stamp = stampOf(pass.state, pass.moment);
+  pass.refresh();
+  return step.action === 'load-record' || !!step.found || pass.cluster.clusterId !== clusterId;
 }
 
 /**
@@ -39,92 +33,93 @@ export function needsLiveView(situation: Situation, step: Action): boolean {
  * what was read. An operator that was deposed meanwhile fails at the write, or finds its objects gone.
  */
 export async function act(pass: Pass, situation: Situation, step: Action): Promise<Next> {
-  const { record } = pass.ledger;
+  const isAnotherRun = recordStep(pass, situation, step);
   switch (step.action) {
     case 'update-record':
-      Object.assign(record, step.changes);
+    case 'accept':
+    case 'go-cold':
+    case 'discard-spare':
       return 'plan';
     case 'load-record':
-      return loadRecord(pass, step);
+    case 'switch-cluster':
+      return 'observe';
     case 'adopt':
-      return adopt(pass, situation, step);
-    case 'accept':
-      recordAccepted(pass, step.target, step.phase);
-      return 'plan';
+      await takeOwnership(pass, situation);
+      return isAnotherRun ? 'observe' : 'plan';
     case 'check':
-      return check(pass, step.model);
+      return check(pass, step);
     case 'delete-probe':
       await removeProbe(pass);
-      record.probing = undefined;
+      pass.apply(updateRecord, { probing: undefined });
       return 'plan';
     case 'scale':
       return scale(pass, situation, step);
     case 'stop':
-      return beginStop(pass, situation, step);
+      pass.fenced = false;
+      return sendStop(pass, situation);
     case 'repeat-stop':
-      return record.stop ? sendStop(pass, situation, record.stop) : 'plan';
+      return sendStop(pass, situation);
     case 'stopped':
-      return stopped(pass, situation, step);
+      return storeStopped(pass, situation, step);
     case 'delete-cluster':
       return tearDown(pass, situation);
     case 'submit':
-      return (pass.jobKind.sessionCluster ? submitJob : submitCluster)(pass, situation, step);
+      return pass.runtime.submit(pass, situation, step);
     case 'confirm':
-      return confirm(pass, situation, step);
+      if (!step.outdated) pass.memory.failure = undefined;
+      await pass.commit(working('Starting', 'The job has been submitted'));
+      return 'observe';
     case 'release':
       return release(pass, observed(pass, situation), situation.seen.cluster.mode);
     case 'prepare':
-      return prepare(pass, step);
+      return prepare(pass, pass.expand(step.model));
     case 'release-spare':
       return releaseSpare(pass, situation);
     case 'rehearse':
-      return rehearseOnSpare(pass, situation, step);
+      return rehearseOnSpare(pass, situation, pass.expand(step.model));
     case 'hand-over':
       return handOver(pass, situation, step);
     case 'submit-warm-job':
       return repeatRun(pass);
-    case 'go-cold':
-      return goCold(pass, step.why);
-    case 'discard-spare':
-      return discardSpare(pass);
     case 'retire':
       return retire(pass, step);
-    case 'switch-cluster':
-      return switchCluster(pass);
     case 'finalize':
       return finalize(pass, situation, step.keep);
   }
 }
 
-async function check(pass: Pass, model: ResolvedSpec): Promise<Next> {
-  const { ledger, memory, generation } = pass;
-  const { record } = ledger;
-  const beforeProbe = async () => {
-    record.probing = true;
-    const earlier = record.refusal?.generation === generation && refused(record.refusal);
-    await pass.commit(earlier || working('Checking', 'Checking that the images of the new spec can be pulled'));
-  };
-  const failure = await (pass.jobKind.sessionCluster
-    ? checkJar(pass, model)
-    : checkSpec(pass, model, objectsFor(pass, model), beforeProbe));
-  memory.checks = { at: pass.now, failure };
-  record.refusal = failure && { generation, reason: failure.reason, message: pass.excerpt(failure.message) };
+/** The garbage collector would take the cluster of a resource that has gone, and may have done so already. */
+async function takeOwnership(pass: Pass, { seen }: Situation): Promise<void> {
+  const { kube, owner } = pass;
+  const own = seen.traces?.find(({ id }) => id === pass.cluster.clusterId)?.cluster;
+  if (own?.jobManager !== 'present') return;
+  for (const deployment of [own.parts.jobManager, own.parts.taskManager]) {
+    if (!deployment || deployment.metadata.ownerReferences?.some(({ uid }) => uid === owner.uid)) continue;
+    await setOwner(kube, deployment, owner).catch(tolerate(404, 422));
+    pass.apply(updateRecord, { ingressDue: true });
+  }
+}
+
+async function check(pass: Pass, { model }: StepOf<'check'>): Promise<Next> {
+  const failure = await pass.runtime.preflight(pass, pass.expand(model));
+  pass.seen.checks = pass.memory.checks = { at: pass.now, failure };
+  const generation = pass.desired.revision;
+  pass.apply(updateRecord, { refusal: failure && { ...failure, generation, message: pass.excerpt(failure.message) } });
   // A pull or a download takes long enough for the job to have moved on.
-  return record.probing || pass.jobKind.sessionCluster ? 'observe' : 'plan';
+  return pass.record.probing || pass.jobKind.sessionCluster ? 'observe' : 'plan';
 }
 
 async function scale(pass: Pass, situation: Situation, { target }: StepOf<'scale'>): Promise<Next> {
-  const { record } = pass.ledger;
-  const { deployed: from = target.model, job } = situation.history;
-  record.scaling = true;
   await pass.commit(working('Scaling', 'Scaling in place'));
-  const request = { cluster: observed(pass, situation), from, to: target.model, rest: pass.flink, jobId: job.jobId };
-  if (await serviceFor(pass, situation.seen.cluster.mode).scale(request)) {
-    recordScaled(pass, target);
+  const to = pass.expand(target.model);
+  const { deployed: from = to, job } = pass.stored;
+  const request = { cluster: observed(pass, situation), from, to, rest: pass.flink, jobId: job.jobId };
+  if (await pass.runtime.service(pass, situation.seen.cluster.mode).scale(request)) {
+    pass.apply(recordScaled, target);
     pass.notify('Normal', 'Scaling', 'Scaled in place');
   } else {
     pass.memory.cannotScale = true;
-    record.scaling = undefined;
+    pass.apply(updateRecord, { scaling: undefined });
   }
   return 'observe';
 }

@@ -1,23 +1,28 @@
 import { configMaps } from '../../../kube/kinds.js';
+import { recordLastSavepoints } from '../../snapshot/automatic/snapshot-task.js';
 import { working } from '../../verdict.js';
+import { hasRun } from '../lifecycle.js';
 import { readOwnHa } from '../observe/ha-access.js';
 import type { Pass } from '../pass.js';
 import { readRestoreRecord, restoreRecordRef } from '../restore/restore-record.js';
-import type { Next, Situation } from '../situation.js';
+import type { Situation } from '../situation.js';
+import type { Next } from '../step.js';
 
 /** The last step of a deletion, once nothing runs. With `keep`, the restore record outlives the resource. */
-export async function finalize(pass: Pass, { history, seen }: Situation, keep: boolean): Promise<Next> {
-  const { restore, run, fresh } = history.record;
+export async function finalize(pass: Pass, { stored, lifecycle }: Situation, keep: boolean): Promise<Next> {
+  const { seen } = pass;
+  await recordLastSavepoints(pass);
+  const { restore, run, fresh } = stored.record;
   const { content } = await readRestoreRecord(pass);
   // A session job that was not seen to end may wait in its cluster's HA metadata, to come back with nobody to own it.
-  const { jobId } = history.job;
+  const { jobId } = stored.job;
   const clusterHa =
     jobId &&
     seen.sessionCluster &&
     seen.job.reach !== 'listed' &&
     (await readOwnHa(pass, seen.sessionCluster.model.ha));
   // A run that is still on record here has ended by itself.
-  const keeps = keep && !fresh && (restore.from !== 'empty' || history.hasRun);
+  const keeps = keep && !fresh && (restore.from !== 'empty' || hasRun(lifecycle));
   const ref = restoreRecordRef(pass);
   pass.notify(
     'Normal',
@@ -28,14 +33,16 @@ export async function finalize(pass: Pass, { history, seen }: Situation, keep: b
 
   if (clusterHa) await clusterHa.dropGraph(jobId);
   if (keeps) {
-    await (restore.from === 'ha' ? seen.ha?.handOver({ keepGraphs: history.isSessionCluster }) : seen.ha?.remove());
+    await (restore.from === 'ha'
+      ? seen.haData?.handOver({ keepGraphs: stored.isSessionCluster })
+      : seen.haData?.remove());
   } else if (!keep || run) {
     // Metadata under this name belongs to someone else unless this resource ran, or was to resume from it.
-    if (!fresh || typeof content === 'object') await seen.ha?.remove();
+    if (!fresh || typeof content === 'object') await seen.haData?.remove();
     const { uid } = pass.memory.restoreRecord ?? {};
     if (uid) await pass.kube.delete(configMaps, { ...ref, uid });
     pass.memory.restoreRecord = undefined;
   }
-  await pass.setFinalizer(false);
+  await pass.writer.setFinalizer(false);
   return {};
 }

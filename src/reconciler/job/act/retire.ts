@@ -7,26 +7,11 @@ import { OutdatedError } from '../../reconciler.js';
 import { working } from '../../verdict.js';
 import { readOwnHa } from '../observe/ha-access.js';
 import type { Pass } from '../pass.js';
-import type { Next, StepOf } from '../situation.js';
+import { updateRecord } from '../state/transitions.js';
 import { runSteadyTasks } from '../steady-tasks.js';
-import { serviceFor } from './cluster.js';
+import type { Next, StepOf } from '../step.js';
 
 const REMOVING = working('RemovingCluster', 'Waiting for a cluster that is no longer needed, and its pods, to go');
-
-/** The cluster is no longer the resource's, and joins the ones to be removed. */
-export function discardSpare({ ledger: { record }, now }: Pass): Next {
-  record.retired = record.spare && { id: record.spare.id, ha: record.spare.ha, at: now };
-  record.spare = undefined;
-  return 'plan';
-}
-
-/** Gives the resource its own name as cluster id again. */
-export function switchCluster(pass: Pass): Next {
-  const { record } = pass.ledger;
-  if (record.cluster) record.retired = { id: record.cluster, ha: record.run?.setup.ha, at: pass.now };
-  record.cluster = undefined;
-  return 'observe';
-}
 
 /**
  * Removes a cluster that runs no job. With `meanwhile`, a job runs elsewhere: its status stays as that says, and the
@@ -34,8 +19,7 @@ export function switchCluster(pass: Pass): Next {
  */
 export async function retire(pass: Pass, { meanwhile }: StepOf<'retire'>): Promise<Next> {
   const { kube, ref, options, signals } = pass;
-  const { record } = pass.ledger;
-  const { retired } = record;
+  const { retired, cluster: warmCluster } = pass.record;
   if (!retired) return 'plan';
   const verdict = meanwhile?.verdict ?? REMOVING;
   pass.memory.beside = meanwhile?.verdict;
@@ -54,10 +38,12 @@ export async function retire(pass: Pass, { meanwhile }: StepOf<'retire'>): Promi
     const turnMs = meanwhile ? Math.min(timeoutMs, options['observer.progress-check.interval']) : timeoutMs;
     const client = meanwhile && signals.superseded ? kube.withSignal(signals.superseded) : kube;
     try {
-      await serviceFor(pass, mode, client).deleteCluster(
-        { ...cluster, ...parts },
-        { timeoutMs: turnMs, propagation: options['resource.deletion.propagation'] },
-      );
+      await pass.runtime
+        .service(pass, mode, client)
+        .deleteCluster(
+          { ...cluster, ...parts },
+          { timeoutMs: turnMs, propagation: options['resource.deletion.propagation'] },
+        );
     } catch (error) {
       if (client !== kube && client.signal?.aborted) throw new OutdatedError('An edit comes first');
       // The end of a turn is not yet a timeout. Either way the cluster stays on record, and nothing counts it as gone.
@@ -68,10 +54,10 @@ export async function retire(pass: Pass, { meanwhile }: StepOf<'retire'>): Promi
   }
 
   const ha = retired.ha && jobManager !== 'foreign' ? await readOwnHa(pass, retired.ha, retired.id) : undefined;
-  const restService = record.cluster ? undefined : await readRestService(kube, ref);
+  const restService = warmCluster ? undefined : await readRestService(kube, ref);
   await pass.commit(verdict);
   await ha?.remove();
   if (restService) await kube.delete(services, restService.metadata);
-  record.retired = undefined;
+  pass.apply(updateRecord, { retired: undefined });
   return 'observe';
 }

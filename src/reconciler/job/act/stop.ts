@@ -1,50 +1,27 @@
-import type { Stop } from '../../../api/record.js';
 import { FlinkApiError } from '../../../flink/rest/rest.js';
 import { sleep } from '../../../kube/clock.js';
-import { noteUpgradeSavepoint } from '../../snapshot/automatic/triggers.js';
-import { originAfter } from '../../snapshot/disposal/needs.js';
 import { DELETION_PATIENCE_MS, working } from '../../verdict.js';
 import type { Pass } from '../pass.js';
 import { STOP_POLL_MS } from '../plan/pace.js';
-import { savepointDirOf } from '../plan/stop-method.js';
+import { savepointDirOf } from '../plan/restore.js';
 import { savepointFailed } from '../plan/stopping.js';
-import { describeRestorePoint } from '../restore/restore-point.js';
-import type { Cause, Next, Situation, StepOf } from '../situation.js';
+import type { Situation } from '../situation.js';
+import { recordLeaving } from '../state/stopping.js';
 import { isSuspended, isTerminal } from '../state/stored-state.js';
-import { recordCancelling, recordStopped } from '../state/transitions.js';
-import { observed, serviceFor } from './cluster.js';
+import { raiseFence, updateRecord } from '../state/transitions.js';
+import type { Next, StepOf } from '../step.js';
+import { observed } from './cluster.js';
 
 const EAGER_POLL_MS = 15;
 const EAGER_FOR_MS = 2000;
 const REMOVING = working('RemovingCluster', 'Waiting for the old cluster and its pods to go');
 
-function explain(pass: Pass, why: Cause | undefined): void {
-  if (why) pass.notify(why.reason === 'Rollback' ? 'Normal' : 'Warning', why.reason, why.message);
-}
-
-export function beginStop(pass: Pass, situation: Situation, { stop: intent, why }: StepOf<'stop'>): Promise<Next> {
-  const { record } = pass.ledger;
-  const redeployNonce = intent.purpose === 'redeploy' ? pass.desired?.spec.job?.savepointRedeployNonce : undefined;
-  const base = { at: pass.now, generation: pass.generation, redeployNonce };
-  const stop: Stop =
-    intent.how === 'savepoint' ? { ...intent, ...base, triggerId: pass.environment.newId() } : { ...intent, ...base };
-  record.stop = stop;
-  // The Apache operator recorded none for a run that it began.
-  if (!record.final) record.origin ??= originAfter(undefined, record.restore, situation.history.deployed);
-  const { latest } = situation.seen.checkpoints ?? {};
-  if (record.run && latest?.path) record.run.lastCheckpoint = { id: latest.id, path: latest.path };
-  if (record.run && (stop.how === 'savepoint' || stop.how === 'cancel')) record.run.stopSent = true;
-  // If the result is lost, that is where it has to be looked for.
-  if (record.run && stop.how === 'savepoint') record.run.setup.savepointDir = savepointDirOf(situation);
-  if (stop.how === 'cancel' && !stop.restore) recordCancelling(pass.ledger);
-  explain(pass, why);
-  pass.fenced = false;
-  return sendStop(pass, situation, stop);
-}
-
-export async function sendStop(pass: Pass, situation: Situation, stop: Stop): Promise<Next> {
-  const { options, history, seen } = situation;
-  const { jobId = '' } = history.job;
+/** Acts on the stored intent to stop. Each way is safe to repeat. */
+export async function sendStop(pass: Pass, situation: Situation): Promise<Next> {
+  const { options, stored, seen } = situation;
+  const { jobId = '' } = stored.job;
+  const { stop } = pass.record;
+  if (!stop) return 'plan';
   switch (stop.how) {
     case 'drain':
       await pass.commit(working('WaitingForJobs', 'Waiting for the jobs on the cluster to stop'));
@@ -68,17 +45,17 @@ export async function sendStop(pass: Pass, situation: Situation, stop: Stop): Pr
           triggerId: stop.triggerId,
           targetDirectory: savepointDirOf(situation),
           // Draining fires every timer and ends every window, which is wrong for a job that is to go on.
-          drain: stop.purpose === 'delete' && !history.record.keepState && options['job.drain-on-savepoint-deletion'],
+          drain: stop.purpose === 'delete' && !stored.record.keepState && options['job.drain-on-savepoint-deletion'],
           formatType: options['savepoint.format.type'],
         });
       } catch (error) {
         // After any other failure the request may have arrived, and the next pass finds out.
         if (!(error instanceof FlinkApiError) || error.status >= 500) throw error;
-        Object.assign(pass.ledger.record, savepointFailed(situation, pass.excerpt(error.message)).changes);
+        pass.apply(updateRecord, savepointFailed(situation, pass.excerpt(error.message)).changes);
         return 'plan';
       }
   }
-  if (history.record.spare && (await endsSoon(pass, jobId))) return { requeueAfterMs: 0 };
+  if (stored.record.spare && (await endsSoon(pass, jobId))) return { requeueAfterMs: 0 };
   // Each repeat is a write, so they come further and further apart.
   return { requeueAfterMs: Math.min(STOP_POLL_MS + pass.now - stop.at, options['observer.progress-check.interval']) };
 }
@@ -97,14 +74,7 @@ async function endsSoon({ flink, kube }: Pass, jobId: string): Promise<boolean> 
 /** A timeout goes up from here untouched: nothing is submitted, no HA data is deleted and the finalizer stays. */
 export async function tearDown(pass: Pass, situation: Situation): Promise<Next> {
   const { options, seen } = situation;
-  const { status } = pass.ledger;
-  if (status.jobStatus.state === 'RUNNING' || (status.jobManagerDeploymentStatus === 'READY' && pass.history.hasRun)) {
-    if (!isTerminal(status.jobStatus.state)) {
-      status.jobStatus.state &&= 'RECONCILING';
-      status.jobManagerDeploymentStatus = 'DEPLOYING';
-      pass.fenced = false;
-    }
-  }
+  if (pass.apply(recordLeaving, pass.stored.hasRun)) pass.fenced = false;
   if (!pass.fenced) await pass.commit(REMOVING);
   // A deletion that is blocked says so sooner than this wait ends.
   let telling: Promise<void> | undefined;
@@ -113,7 +83,7 @@ export async function tearDown(pass: Pass, situation: Situation): Promise<Next> 
   const patienceMs = (pass.deletedAt ?? -Infinity) + DELETION_PATIENCE_MS - pass.now;
   const cancel = patienceMs > 0 ? pass.kube.clock.after(patienceMs, tell) : undefined;
   try {
-    await serviceFor(pass, seen.cluster.mode).deleteCluster(observed(pass, situation), {
+    await pass.runtime.service(pass, seen.cluster.mode).deleteCluster(observed(pass, situation), {
       timeoutMs: options['resource.cleanup.timeout'],
       propagation: options['resource.deletion.propagation'],
     });
@@ -125,22 +95,10 @@ export async function tearDown(pass: Pass, situation: Situation): Promise<Next> 
   return 'observe';
 }
 
-export async function stopped(pass: Pass, situation: Situation, step: StepOf<'stopped'>): Promise<Next> {
-  const { history, seen } = situation;
-  const { target, restore, purpose, why } = step;
-  explain(pass, why);
-  if (history.hasRun && !history.isSessionCluster) {
-    const kept =
-      restore.from === 'empty' ? 'its state is not kept' : `its state is in ${describeRestorePoint(restore)}`;
-    pass.notify('Normal', 'Suspended', `The job has stopped; ${kept}`);
-  }
-  noteUpgradeSavepoint(pass, situation, step);
-  recordStopped(pass, target, restore, purpose);
-  // The next run may keep its metadata elsewhere, and the store may have gained a checkpoint.
-  seen.ha = seen.stored = undefined;
+export async function storeStopped(pass: Pass, { seen }: Situation, { target }: StepOf<'stopped'>): Promise<Next> {
   const isDone = target && isSuspended(target.model.spec) && !seen.cluster.remains;
   // A hand-over stores this together with its own intent: the job is down, and each write would add to that.
-  if (isDone || history.record.spare) pass.ledger.record.fence++;
+  if (isDone || pass.record.spare) pass.apply(raiseFence);
   else await pass.commit(seen.cluster.remains ? REMOVING : working('Stopped', 'The job has stopped'));
   return 'plan';
 }

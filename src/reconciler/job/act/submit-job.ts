@@ -4,15 +4,17 @@ import { runRequest } from '../../../flink/model/session-job.js';
 import { FlinkApiError } from '../../../flink/rest/rest.js';
 import { DeadlineError } from '../../../kube/clock.js';
 import { describeError } from '../../../kube/errors.js';
+import type { Cause, Refusal } from '../../reasons.js';
 import { OutdatedError } from '../../reconciler.js';
 import { working } from '../../verdict.js';
 import { dropJar } from '../memory.js';
 import type { Pass } from '../pass.js';
 import { recentRestarts } from '../plan/pace.js';
 import { readSessionCluster } from '../session/session-cluster.js';
-import type { Cause, Next, Situation, StepOf } from '../situation.js';
-import { recordSubmitted } from '../state/transitions.js';
-import { announceRun, intendRun, newJobId, savepointPathOf } from './submit.js';
+import type { Situation } from '../situation.js';
+import { recordSubmitted, recordSubmitting, updateRecord } from '../state/transitions.js';
+import type { Next, StepOf } from '../step.js';
+import { newJobId, savepointPathOf } from './submit.js';
 
 /** A session cluster refused to run a job. */
 export class SubmissionError extends Error {
@@ -33,7 +35,7 @@ async function jarOf({ memory, kube, signals }: Pass, model: ResolvedSpec): Prom
   return file;
 }
 
-export async function checkJar(pass: Pass, model: ResolvedSpec): Promise<Cause | undefined> {
+export async function checkJar(pass: Pass, model: ResolvedSpec): Promise<Cause<Refusal> | undefined> {
   try {
     await jarOf(pass, model);
     return undefined;
@@ -46,9 +48,9 @@ export async function checkJar(pass: Pass, model: ResolvedSpec): Promise<Cause |
 export async function submitJob(pass: Pass, situation: Situation, step: StepOf<'submit'>): Promise<Next> {
   const { flink, memory, options } = pass;
   // The jar is used up here, so the next stop in this generation has to fetch it again first.
-  memory.checks = undefined;
+  pass.seen.checks = memory.checks = undefined;
   // Uploading comes before the intent is stored: an upload is of no use on a JobManager that has been replaced since.
-  const jar = await jarOf(pass, step.target.model);
+  const jar = await jarOf(pass, pass.expand(step.target.model));
   const jarId = await uploadJar(flink, jar, options['job.submission.timeout']).finally(() => dropJar(memory));
   try {
     return await runJar(pass, situation, step, jarId);
@@ -58,45 +60,46 @@ export async function submitJob(pass: Pass, situation: Situation, step: StepOf<'
 }
 
 async function runJar(pass: Pass, situation: Situation, step: StepOf<'submit'>, jarId: string): Promise<Next> {
-  const { flink, options, ledger } = pass;
-  const { record } = ledger;
-  const { history, seen } = situation;
+  const { flink, options } = pass;
+  const model = pass.expand(step.target.model);
+  const { stored, seen } = situation;
   const { process } = seen.cluster;
   // The id of every attempt that might still arrive. Flink accepts an id once, so only one of them can start a job.
-  const isUnused = history.job.state === 'RECONCILING' && seen.job.reach === 'unlisted';
-  const jobId = (isUnused && history.job.jobId) || newJobId(pass, step);
-  const earlier = record.submitting;
-  intendRun(pass, step, jobId);
-  record.submitting = { at: pass.now, process };
+  const isUnused = stored.job.state === 'RECONCILING' && seen.job.reach === 'unlisted';
+  const jobId = (isUnused && stored.job.jobId) || newJobId(pass, step);
+  const earlier = pass.record.submitting;
+  const setSubmitting = (submitting: typeof earlier) => pass.apply(updateRecord, { submitting });
+  pass.apply(recordSubmitting, step, jobId);
+  setSubmitting({ at: pass.now, process });
   await pass.commit(working('Submitting', 'Submitting the job'));
 
   // The cluster stores its intent to drain and then reads this one, so at least one of the two sees the other.
   const sessionCluster = await readSessionCluster(pass.environment, pass.kube, pass.resource, { live: true });
   if (sessionCluster.state !== 'up') {
-    record.submitting = earlier;
+    setSubmitting(earlier);
     return 'observe';
   }
   try {
-    const request = runRequest(step.target.model, sessionCluster.model, jobId, savepointPathOf(step.restore));
+    const request = runRequest(model, sessionCluster.model, jobId, savepointPathOf(step.restore));
     await flink.runJar(jarId, request, options['job.submission.timeout']);
   } catch (error) {
     pass.kube.signal?.throwIfAborted();
     if (!(error instanceof FlinkApiError) || error.status === 503) {
       // The job may have started all the same. If the connection broke just now, it has had no time to commit anything.
-      record.submitting = { at: pass.now, process, cause: pass.excerpt(describeError(error)) };
+      setSubmitting({ at: pass.now, process, cause: pass.excerpt(describeError(error)) });
       if (!(error instanceof DeadlineError)) pass.memory.run = { id: jobId, idleUntil: pass.now };
       return 'observe';
     }
     // A job that could not restore its state is refused and listed as failed. One that is a duplicate is an earlier attempt's.
     const isListed = (await flink.jobs()).some(({ id }) => id === jobId);
     const isEarlierAttempt = error.errors.join().includes('DuplicateJobSubmission');
-    if (!isListed || isEarlierAttempt) record.submitting = earlier;
+    if (!isListed || isEarlierAttempt) setSubmitting(earlier);
     if (isListed) return 'observe';
     await pass.commit(working('Submitting', 'Submitting the job'));
     throw new SubmissionError('The session cluster refused the job', { cause: error });
   }
-  recordSubmitted(pass, step.target, { process }, recentRestarts(situation));
-  announceRun(pass);
+  pass.apply(recordSubmitted, step.target, { process }, recentRestarts(situation));
+  pass.memory.failure = undefined;
   await pass.commit(working('Starting', 'The job has been submitted'));
   return 'observe';
 }

@@ -1,6 +1,7 @@
 import { withImpliedHa } from '../../../flink/model/implied-ha.js';
 import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import { runRequest } from '../../../flink/model/session-job.js';
+import { summarizeSpec } from '../../../flink/model/summary.js';
 import { buildRestService, type ClusterObjects } from '../../../flink/objects/objects.js';
 import { FlinkApiError } from '../../../flink/rest/rest.js';
 import { buildWarmCluster, JOB_JAR, warmClusterIds, warmClusterSpecOf } from '../../../flink/warm/cluster.js';
@@ -13,11 +14,13 @@ import { working } from '../../verdict.js';
 import { readOwnHa } from '../observe/ha-access.js';
 import type { Pass } from '../pass.js';
 import { checkQuota, podGroupsOf } from '../preflight/quota.js';
-import type { Next, Situation, StepOf } from '../situation.js';
+import type { Situation } from '../situation.js';
 import { isTerminal, mayRerun } from '../state/stored-state.js';
-import { recordSubmitted, recordSubmitting } from '../state/transitions.js';
-import { launchFor, serviceFor } from './cluster.js';
-import { announceRun, newJobId, savepointPathOf } from './submit.js';
+import { updateRecord } from '../state/transitions.js';
+import { recordCold, recordHandOver, recordSpare } from '../state/warm.js';
+import type { Next, StepOf } from '../step.js';
+import { launchFor } from './cluster.js';
+import { newJobId, savepointPathOf } from './submit.js';
 
 const WARMING_UP = working('WarmingUp', 'The job runs on while its new cluster starts. Waiting for its JobManager');
 const STARTING = working('Starting', 'Starting the job on its new cluster');
@@ -26,9 +29,8 @@ const FRESH_MS = 2000;
 /** After the rehearsal, for the new JVMs to finish compiling. */
 const SETTLE_MS = 1000;
 
-export function goCold(pass: Pass, why: string): Next {
-  pass.ledger.record.coldGeneration = pass.generation;
-  pass.notify('Warning', 'ColdUpgrade', `This upgrade is cold, because ${why}`);
+function goCold(pass: Pass, why: string): Next {
+  pass.apply(recordCold, { why });
   return 'plan';
 }
 
@@ -47,26 +49,25 @@ export async function designSpare(
 }
 
 /** Starts the spare cluster, in the same guarded way as any other. */
-export async function prepare(pass: Pass, { model }: StepOf<'prepare'>): Promise<Next> {
-  const { kube, generation } = pass;
-  const { record } = pass.ledger;
+export async function prepare(pass: Pass, model: ResolvedSpec): Promise<Next> {
+  const { kube } = pass;
   const { cluster, objects, noRoom } = await designSpare(pass, model);
   if (noRoom) return goCold(pass, noRoom);
   const { jobManager, taskManager, pods } = await readCluster(kube, cluster);
   if (jobManager || taskManager || pods.length > 0) {
     if (jobManager && !isJobManagerOf(jobManager, pass.ref.name))
       return goCold(pass, `Deployment ${cluster.clusterId} is not this resource's`);
-    record.retired = { id: cluster.clusterId, at: pass.now };
+    pass.apply(updateRecord, { retired: { id: cluster.clusterId, at: pass.now } });
     return 'plan';
   }
 
   const leftovers = await readOwnHa(pass, model.ha, cluster.clusterId);
-  record.spare = { id: cluster.clusterId, generation, ha: model.ha, at: pass.now };
+  pass.apply(recordSpare, cluster.clusterId, model.ha);
   await pass.commit(WARMING_UP);
   await leftovers.remove();
-  const service = serviceFor(pass, model.mode);
+  const service = pass.runtime.service(pass, model.mode);
   const held = await service.submit(objects);
-  record.spare.deploymentUid = held.jobManager.metadata.uid;
+  pass.apply(recordSpare, cluster.clusterId, model.ha, held.jobManager.metadata.uid);
   pass.notify('Normal', 'WarmingUp', `Starting cluster ${cluster.clusterId} beside the running one`);
   await pass.commit(WARMING_UP);
   await service.release({ ...cluster, ...held });
@@ -74,16 +75,18 @@ export async function prepare(pass: Pass, { model }: StepOf<'prepare'>): Promise
 }
 
 export async function releaseSpare(pass: Pass, { seen: { spare } }: Situation): Promise<Next> {
-  const clusterId = pass.ledger.record.spare?.id;
+  const clusterId = pass.record.spare?.id;
   if (spare && clusterId)
-    await serviceFor(pass, spare.cluster.mode).release({ ...pass.cluster, clusterId, ...spare.cluster.parts });
+    await pass.runtime
+      .service(pass, spare.cluster.mode)
+      .release({ ...pass.cluster, clusterId, ...spare.cluster.parts });
   return 'observe';
 }
 
 /** Rehearses once, then cancels whatever of that is left. A failure costs only the time it took. */
-export async function rehearseOnSpare(pass: Pass, { seen }: Situation, { model }: StepOf<'rehearse'>): Promise<Next> {
+export async function rehearseOnSpare(pass: Pass, { seen }: Situation, model: ResolvedSpec): Promise<Next> {
   const { memory, kube, signals, environment } = pass;
-  const { id = '', deploymentUid } = pass.ledger.record.spare ?? {};
+  const { id = '', deploymentUid } = pass.record.spare ?? {};
   await pass.commit(working('Rehearsing', 'The job runs on while its new cluster is warmed up with a throw-away job'));
   const running = seen.spare?.jobs?.filter(({ state }) => !isTerminal(state)) ?? [];
   if (running.length > 0) {
@@ -94,7 +97,7 @@ export async function rehearseOnSpare(pass: Pass, { seen }: Situation, { model }
     };
   }
   memory.rehearsedOn = deploymentUid;
-  const { job, record, deployed = model } = pass.history;
+  const { job, record, deployed = model } = pass.stored;
   const old = pass.restOf(deployed, pass.cluster.clusterId, signals.superseded);
   // The old JobManager is slow to answer a question for the first time, too. One that caches its answer is not asked.
   if (job.jobId && record.run?.freshStats) await old.checkpoints(job.jobId).catch(() => undefined);
@@ -108,32 +111,18 @@ export async function rehearseOnSpare(pass: Pass, { seen }: Situation, { model }
   return 'observe';
 }
 
-/** One write makes the spare the resource's cluster, and stores the new job's id and where it restores from. */
-export async function handOver(pass: Pass, situation: Situation, step: StepOf<'hand-over'>): Promise<Next> {
-  const { target, restore } = step;
-  const { seen } = situation;
-  const { record, status } = pass.ledger;
-  const { spare, run: old } = record;
+export async function handOver(pass: Pass, { seen }: Situation, step: StepOf<'hand-over'>): Promise<Next> {
+  const { spare, run: old } = pass.record;
+  const { stable } = pass.stored;
   if (!spare) return 'plan';
-  record.retired = { id: pass.cluster.clusterId, ha: old?.setup.ha, at: pass.now };
-  record.cluster = spare.id;
-  record.spare = undefined;
-  record.ingressDue = true;
-  const before = situation.history.stable();
-  const { labels = {}, annotations = {} } = before ? buildRestService(before, spare.id).metadata : {};
-  record.faceKeys ??= { labels: Object.keys(labels), annotations: Object.keys(annotations) };
+  const { labels = {}, annotations = {} } = stable ? buildRestService(stable, spare.id).metadata : {};
+  const restServiceKeys = { labels: Object.keys(labels), annotations: Object.keys(annotations) };
   // Whether it has the HA that its spec says nothing of was settled when it was started.
-  const asWritten = pass.jobKind.resolve(target.model.spec);
-  const started = { ...target, model: spare.ha.type === 'none' ? asWritten : withImpliedHa(asWritten) };
-  recordSubmitting(pass, started, restore, newJobId(pass, step));
-  recordSubmitted(
-    pass,
-    started,
-    { deploymentUid: spare.deploymentUid, process: seen.spare?.cluster.process, unsent: true },
-    0,
-  );
-  status.jobManagerDeploymentStatus = 'READY';
-  announceRun(pass);
+  const asWritten = pass.jobKind.resolve(step.target.model.spec);
+  const model = summarizeSpec(spare.ha.type === 'none' ? asWritten : withImpliedHa(asWritten));
+  const facts = { jobId: newJobId(pass, step), process: seen.spare?.cluster.process, restServiceKeys };
+  pass.apply(recordHandOver, { ...step, target: { ...step.target, model } }, facts);
+  pass.memory.failure = undefined;
   pass.memory.run = { id: spare.deploymentUid, idleUntil: pass.now };
   await pass.commit(STARTING);
 
@@ -154,7 +143,7 @@ export async function repeatRun(pass: Pass): Promise<Next> {
 /** Safe to repeat: Flink accepts a job id once. */
 async function sendRun(pass: Pass): Promise<Next> {
   const { options, signals, cluster } = pass;
-  const { deployed, job, record } = pass.history;
+  const { deployed, job, record } = pass.stored;
   if (!deployed || !record.run) return 'observe';
   const request = runRequest(deployed, warmClusterSpecOf(deployed), job.jobId ?? '', savepointPathOf(record.restore));
   // A main() that hangs must hold up neither an edit nor a rollback.
@@ -165,7 +154,7 @@ async function sendRun(pass: Pass): Promise<Next> {
     if (signals.superseded?.aborted) throw new OutdatedError('The spec being started has changed');
     if (!(error instanceof FlinkApiError) || error.status === 503) throw error;
     // If Flink lists the job all the same, the next look undoes this.
-    record.run.refusal = pass.excerpt(error.message);
+    pass.apply(updateRecord, { run: { ...record.run, refusal: pass.excerpt(error.message) } });
   }
   return 'observe';
 }

@@ -1,21 +1,21 @@
 import { statsCacheMs } from '../../../flink/config/stats-cache.js';
 import type { CheckpointStats } from '../../../flink/rest/rest.js';
 import { sleep } from '../../../kube/clock.js';
-import type { Pass } from '../pass.js';
+import type { Job } from '../job.js';
 import { isTerminal } from '../state/stored-state.js';
 
 /** Waits until whatever Flink says of the job's checkpoints is sure to date from after `since`. */
-export async function outlastStatsCache({ jobKind, history, kube, now }: Pass, since: number): Promise<void> {
+export async function outlastStatsCache({ jobKind, stored, kube, now }: Job, since: number): Promise<void> {
   const { sessionCluster } = jobKind;
-  const cluster = sessionCluster?.model ?? history.deployed;
-  if (!cluster || (sessionCluster ? sessionCluster.freshStats : history.record.run?.freshStats)) return;
+  const cluster = sessionCluster?.model ?? stored.deployed;
+  if (!cluster || (sessionCluster ? sessionCluster.freshStats : stored.record.run?.freshStats)) return;
   const waitMs = since + statsCacheMs(cluster) - now;
   if (waitMs > 0) await sleep(kube.clock, waitMs, kube.signal);
 }
 
 /** The checkpoints of a job that has ended. The next run restores the newest, so an outdated answer would lose state. */
-export async function finalCheckpoints(pass: Pass, jobId: string): Promise<CheckpointStats> {
-  const { job, record } = pass.history;
+export async function finalCheckpoints(pass: Job, jobId: string): Promise<CheckpointStats> {
+  const { job, record } = pass.stored;
   const { stop } = record;
   // By our own clock, which cannot be earlier than the end itself.
   const endedAt = (isTerminal(job.state) && Number(job.updateTime)) || pass.now;

@@ -1,20 +1,20 @@
+import { stableJson } from '../../../api/text/json.js';
 import { HaRefusedError, readHa, type HaData, type HaSettings } from '../../../flink/ha/ha.js';
 import { describeError } from '../../../kube/errors.js';
-import type { Pass } from '../pass.js';
-import { stableJson } from '../status/status.js';
+import type { Job } from '../job.js';
 
 /** The HA metadata of the resource's cluster, in the place that `settings` name. */
-export async function readOwnHa(pass: Pass, settings: HaSettings, clusterId = pass.cluster.clusterId): Promise<HaData> {
-  const { kube, cluster, desired, history } = pass;
-  const { fresh, inherited, run } = history.record;
-  const model = desired ?? history.reconciled;
+export async function readOwnHa(job: Job, settings: HaSettings, clusterId = job.cluster.clusterId): Promise<HaData> {
+  const { kube, cluster, desired, stored } = job;
+  const { fresh, inherited, run } = stored.record;
+  const model = desired.resolved ?? stored.reconciled;
   const ranThere = !fresh && !inherited && !!run && stableJson(run.setup.ha) === stableJson(settings);
   try {
     return await readHa(kube, cluster.namespace, clusterId, settings, model && { model, ranThere });
   } catch (error) {
     // A namespace takes its ZooKeeper along when it goes, and must not be held up by that.
-    if (!(error instanceof HaRefusedError) || !pass.moment.deleting) throw error;
-    pass.notify('Warning', 'CleanupFailed', `The HA metadata is left as it is: ${describeError(error)}`);
+    if (!(error instanceof HaRefusedError) || !job.moment.deleting) throw error;
+    job.notify('Warning', 'CleanupFailed', `The HA metadata is left as it is: ${describeError(error)}`);
     return readHa(kube, cluster.namespace, clusterId, { type: 'none' });
   }
 }

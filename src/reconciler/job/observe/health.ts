@@ -84,7 +84,7 @@ export async function checkHealth(pass: Pass, job: JobOverview, run: RunMemory):
 }
 
 /** Never shorter than the time that Flink itself takes to give up on checkpoints. */
-function checkpointWindow({ options, history: { deployed, record } }: Pass): number | undefined {
+function checkpointWindow({ options, stored: { deployed, record } }: Pass): number | undefined {
   if (!options['cluster.health-check.checkpoint-progress.enabled'] || !deployed) return undefined;
   const configured = options['cluster.health-check.checkpoint-progress.window'];
   const interval = record.run?.setup.checkpointIntervalMs;

@@ -1,26 +1,26 @@
+import type { HaData } from '../../../flink/ha/ha.js';
+import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
+import { summarizeSpec } from '../../../flink/model/summary.js';
+import { summarize } from '../../../flink/rest/rest.js';
 import { RESOURCE_NAME } from '../../../flink/validation/check-cluster.js';
-import { isCrdTerminating } from '../../../kube/crd-deletion.js';
 import { describeError } from '../../../kube/errors.js';
 import { events } from '../../../kube/kinds.js';
 import { readCluster, type ClusterParts } from '../../../service/cluster-objects.js';
 import { viewCluster, type ClusterView, type Trouble } from '../../../service/cluster-view.js';
+import { lifecycleOf } from '../lifecycle.js';
 import type { RunMemory } from '../memory.js';
 import type { Pass } from '../pass.js';
-import { mayUseHa } from '../preflight/ha-rights.js';
-import { findEarlierState, findNewestState } from '../restore/failover.js';
-import { readRestoreRecord } from '../restore/restore-record.js';
+import { placementOf } from '../placement.js';
 import { viewForSessionJob } from '../session/job-view.js';
 import { listSharedJobs } from '../session/listing.js';
-import { readSessionCluster } from '../session/session-cluster.js';
-import { readSessionJobs } from '../session/session-jobs.js';
-import type { JobView, Fetch, Observation, Situation } from '../situation.js';
+import { readSessionCluster, type SessionCluster } from '../session/session-cluster.js';
+import type { JobView, Observation, Situation } from '../situation.js';
 import { updateStatusFrom } from '../state/observed.js';
 import { isTerminal } from '../state/stored-state.js';
+import { updateRecord } from '../state/transitions.js';
 import { finalCheckpoints } from './fresh-stats.js';
-import { readOwnHa } from './ha-access.js';
 import { checkHealth, findRestartLoop, reportExceptions } from './health.js';
-import { findStray, isRecordedCluster, observeSpare } from './other-clusters.js';
-import { findTraces } from './traces.js';
+import { findStray, isRecordedCluster } from './other-clusters.js';
 
 /** No job can start, commit state and vanish between two looks this close together. */
 const NO_GAP_MS = 5000;
@@ -29,17 +29,20 @@ const RIGHTS_MS = 60_000;
 /** Setting a pod up usually takes less. */
 const SLOW_CREATION_MS = 5000;
 
-/** Looks at the cluster and the job, and brings the ledger up to date with what they show. */
-export async function observe(pass: Pass, { live }: { live: boolean }): Promise<Observation> {
-  const { ledger, memory, jobKind } = pass;
-  const { hasRun, job } = pass.history;
+/** An observation, with the two things in it that are not plain data and that the planner gets in another form. */
+export type Observed = Observation & { sessionCluster?: SessionCluster; haData?: HaData };
+
+/** Looks at the cluster and the job, and brings the stored state up to date with what they show. */
+export async function observe(pass: Pass, { live }: { live: boolean }): Promise<void> {
+  const { memory, jobKind } = pass;
+  const { hasRun, job, record } = pass.stored;
   const sessionCluster =
     jobKind.sessionCluster && live
       ? await readSessionCluster(pass.environment, pass.kube, pass.resource, { live })
       : jobKind.sessionCluster;
   const { cluster, isLive } = await observeCluster(pass, live);
   pass.fenced = false;
-  const seen: Observation = {
+  const seen: Observed = {
     live: isLive && (live || !sessionCluster),
     at: pass.now,
     cluster,
@@ -53,7 +56,7 @@ export async function observe(pass: Pass, { live }: { live: boolean }): Promise<
 
   // A session cluster outlives a run, and may be running the job when nothing says so.
   if (hasRun || sessionCluster) {
-    const id = sessionCluster ? job.jobId : ledger.record.run?.deploymentUid;
+    const id = sessionCluster ? job.jobId : record.run?.deploymentUid;
     const run = (memory.run = memory.run && memory.run.id === id ? memory.run : { id });
     if (cluster.jobManager === 'present' && cluster.ready)
       await askFlink(pass, seen, () => observeJob(pass, seen, run));
@@ -61,25 +64,38 @@ export async function observe(pass: Pass, { live }: { live: boolean }): Promise<
       cluster.trouble ??= await findMountTrouble(pass, cluster);
     if (sessionCluster) seen.cluster = viewForSessionJob(pass, sessionCluster, cluster, seen.job);
     seen.untouched = isUntouched(pass, seen, run);
+    seen.wasIdle = pass.now - (run.idleUntil ?? -Infinity) <= 1000;
     seen.restartLoop = findRestartLoop(run, pass.now);
   }
   const stray = sessionCluster ? undefined : await findStray(pass);
   seen.stray = stray?.id;
-  updateStatusFrom(pass, seen);
+  pass.seen = seen;
+  pass.apply(updateStatusFrom, situationOf(pass));
   // A Deployment is released only once the record has its uid, so with any other the record is not the newest.
   const isUnrecorded =
-    cluster.jobManager === 'present' && !isRecordedCluster(ledger.record, pass.cluster.clusterId, cluster);
-  if (!sessionCluster && !pass.verified && (isUnrecorded || stray?.isReleased)) ledger.record.unverified ??= 'foreign';
-  return seen;
+    cluster.jobManager === 'present' && !isRecordedCluster(pass.record, pass.cluster.clusterId, cluster);
+  if (!sessionCluster && !pass.verified && (isUnrecorded || stray?.isReleased))
+    pass.apply(updateRecord, { unverified: record.unverified ?? 'foreign' });
 }
 
-export function situationOf(pass: Pass, seen: Observation): Situation {
-  const { now, generation, desired, blank, options, history, resource, deletedAt } = pass;
-  return { now, uid: resource.metadata.uid, generation, desired, blank, options, history, seen, deletedAt };
+/** The planner's input. */
+export function situationOf(pass: Pass): Situation {
+  const { now, options, deletedAt, desired, resource } = pass;
+  const { sessionCluster, haData, ...seen } = pass.seen;
+  const { hasRun, reconciled, stable, deployed, ...stored } = pass.stored;
+  const summary = (resolved?: ResolvedSpec) => resolved && summarizeSpec(resolved);
+  return {
+    ...{ now, options, deletedAt, seen, uid: resource.metadata.uid, revision: desired.revision },
+    lifecycle: lifecycleOf(stored.record, hasRun),
+    placement: placementOf(stored.record, sessionCluster),
+    desired: summary(desired.resolved),
+    blank: deletedAt === undefined ? undefined : summary(pass.blank),
+    stored: { ...stored, reconciled: summary(reconciled), stable: summary(stable), deployed: summary(deployed) },
+  };
 }
 
 async function observeCluster(pass: Pass, live: boolean): Promise<{ cluster: ClusterView; isLive: boolean }> {
-  const { status, record } = pass.ledger;
+  const { status, record } = pass.state;
   const { sessionCluster } = pass.jobKind;
   const deploymentUid = record.run?.deploymentUid;
   const view = (parts: ClusterParts) => {
@@ -103,7 +119,7 @@ async function observeCluster(pass: Pass, live: boolean): Promise<{ cluster: Clu
 }
 
 /** A call that fails says nothing about the job, which then counts as unreachable. */
-async function askFlink(pass: Pass, seen: Observation, ask: () => Promise<unknown>): Promise<void> {
+export async function askFlink(pass: Pass, seen: Observation, ask: () => Promise<unknown>): Promise<void> {
   try {
     await ask();
   } catch (error) {
@@ -114,44 +130,46 @@ async function askFlink(pass: Pass, seen: Observation, ask: () => Promise<unknow
 }
 
 async function observeJob(pass: Pass, seen: Observation, run: RunMemory): Promise<void> {
-  const { flink, ledger, options, history } = pass;
-  const { jobId } = history.job;
+  const { flink, options, stored } = pass;
+  const { status, record } = pass.state;
+  const { jobId } = stored.job;
   const jobs = pass.jobKind.sessionCluster
     ? await listSharedJobs(pass, seen.cluster)
-    : await flink.jobs({ isNew: ledger.status.jobManagerDeploymentStatus !== 'READY' });
+    : await flink.jobs({ isNew: status.jobManagerDeploymentStatus !== 'READY' });
   const found = jobs.find(({ id }) => id === jobId);
   // On a cluster that outlives its jobs, one that is missing is started again at once.
-  const wasAccepted = pass.jobKind.sessionCluster || (ledger.record.run?.process && !ledger.record.run.unsent);
-  const isMissed = !found && wasAccepted && history.hasRun && !isTerminal(history.job.state);
+  const wasAccepted = pass.jobKind.sessionCluster || (record.run?.process && !record.run.unsent);
+  const isMissed = !found && wasAccepted && stored.hasRun && !isTerminal(stored.job.state);
   if (isMissed && jobId && (await flink.knows(jobId))) throw new Error('it has the job, but does not report on it');
   const job: JobView = found ? { reach: 'listed', ...found } : { reach: 'unlisted' };
   seen.job = job;
   seen.jobs = jobs;
-  if (history.hasRun && !pass.jobKind.sessionCluster && !ledger.status.clusterInfo?.['flink-version']) {
+  if (stored.hasRun && !pass.jobKind.sessionCluster && !status.clusterInfo?.['flink-version']) {
     seen.version = await flink.version().catch(() => undefined);
   }
-  if (job.reach !== 'listed' || !history.hasRun) return;
+  if (job.reach !== 'listed' || !stored.hasRun) return;
 
-  const awaitsCheckpoint = options['deployment.readiness.require-checkpoint'] && !history.isStable;
-  if (isTerminal(job.state) && !ledger.record.final) seen.checkpoints = await finalCheckpoints(pass, job.id);
+  const awaitsCheckpoint = options['deployment.readiness.require-checkpoint'] && !stored.isStable;
+  if (isTerminal(job.state) && !record.final) seen.checkpoints = await finalCheckpoints(pass, job.id);
   if (awaitsCheckpoint && job.state === 'RUNNING') seen.checkpoints = await flink.checkpoints(job.id);
-  if (ledger.record.stop) return;
+  if (record.stop) return;
   // The rest only adds detail, so its failure changes nothing.
   await Promise.allSettled([
     reportExceptions(pass, job, run),
     checkHealth(pass, job, run).then((symptom) => (seen.unhealthy = symptom)),
     job.state === 'FAILED' &&
-      !ledger.record.run?.failure &&
-      flink.failureOf(job.id).then((trace) => (seen.failure = trace)),
+      !record.run?.failure &&
+      flink.failureOf(job.id).then((trace) => (seen.failure = trace ? failureOf(pass, trace) : undefined)),
   ]);
 }
 
+const failureOf = (pass: Pass, trace: string) => ({
+  type: /^[\w.$]{1,200}/.exec(trace)?.[0] ?? 'java.lang.Exception',
+  message: pass.excerpt(summarize(trace)),
+});
+
 /** Whether the run is known not to have begun processing, in which case its starting point is still its newest state. */
-function isUntouched(
-  { ledger: { record }, now }: Pass,
-  { cluster, job, sessionCluster }: Observation,
-  run: RunMemory,
-): boolean {
+function isUntouched({ record, now }: Pass, { cluster, job, sessionCluster }: Observed, run: RunMemory): boolean {
   // A session cluster forgets a job some time after its end, so not listing one that it accepted proves nothing.
   if (record.run?.ranSince !== undefined || (sessionCluster && !record.submitting && job.reach === 'unlisted'))
     return false;
@@ -171,55 +189,4 @@ async function findMountTrouble({ kube, ref, now }: Pass, { creating }: ClusterV
   const found = await kube.list(events, { namespace: ref.namespace, fieldSelector }).catch(() => []);
   const message = found.at(-1)?.message;
   return message ? { reason: 'FailedMount', message: `FailedMount: pod ${creating.pod}: ${message}` } : undefined;
-}
-
-/** Adds one fact that the plan asked for. */
-export async function fetchFact(pass: Pass, seen: Observation, step: Fetch): Promise<void> {
-  const { jobId = '' } = pass.ledger.status.jobStatus;
-  const { stop, run } = pass.ledger.record;
-  switch (step.at) {
-    case 'checkpoints':
-      return askFlink(pass, seen, async () => (seen.checkpoints = await pass.flink.checkpoints(jobId)));
-    case 'savepoint': {
-      const triggerId = stop?.how === 'savepoint' ? stop.triggerId : '';
-      return askFlink(pass, seen, async () => {
-        const outcome = await pass.flink.savepointOutcome(jobId, triggerId);
-        seen.savepoint = outcome.state === 'failed' ? { ...outcome, cause: pass.excerpt(outcome.cause) } : outcome;
-      });
-    }
-    case 'ha':
-      seen.ha = await readOwnHa(pass, step.settings);
-      pass.fenced = false;
-      return;
-    case 'prior-state':
-      seen.priorState = (await findEarlierState(pass, step.model)) ?? { found: 'nothing' };
-      return;
-    case 'restore-record':
-      seen.saved = (await readRestoreRecord(pass)).content;
-      return;
-    case 'traces':
-      seen.traces = await findTraces(pass, seen, step.model);
-      return;
-    case 'ha-rights':
-      seen.mayUseHa = await mayUseHa(pass, step.model);
-      pass.memory.mayUseHaAt = seen.mayUseHa ? pass.now : undefined;
-      return pass.implyHa(seen.mayUseHa);
-    case 'spare':
-      seen.spare = await observeSpare(pass);
-      return;
-    case 'session-jobs':
-      seen.sessionJobs = await readSessionJobs(pass);
-      pass.fenced = false;
-      return;
-    case 'storage': {
-      const model = pass.desired ?? pass.history.reconciled;
-      const found = model && run && (await findNewestState(pass, model, jobId, run.setup));
-      // Finding nothing proves nothing: the job's code may have named another directory.
-      seen.stored = typeof found === 'object' ? found : {};
-      return;
-    }
-    case 'crd':
-      seen.crdMayBeGoing = (await isCrdTerminating(pass.kube, pass.jobKind.kind, pass.resource)) ?? true;
-      return;
-  }
 }

@@ -8,7 +8,7 @@ import type { SpareView } from '../situation.js';
 /** The cluster that a warm upgrade is starting. */
 export async function observeSpare(pass: Pass): Promise<SpareView> {
   const { kube, ref, environment, memory } = pass;
-  const { id: clusterId = '', deploymentUid } = pass.ledger.record.spare ?? {};
+  const { id: clusterId = '', deploymentUid } = pass.record.spare ?? {};
   const where = { namespace: ref.namespace, clusterId };
   const owner = { name: ref.name, deploymentUid };
   const cached = environment.cache?.read(where);
@@ -17,7 +17,7 @@ export async function observeSpare(pass: Pass): Promise<SpareView> {
     cluster = viewCluster(await readCluster(kube, where), owner);
   }
   const view = { cluster, rehearsed: memory.rehearsedOn === deploymentUid };
-  const model = pass.desired ?? pass.history.reconciled;
+  const model = pass.desired.resolved ?? pass.stored.reconciled;
   if (!cluster.ready || !model) return view;
   const rest = pass.restOf(model, clusterId);
   try {
@@ -39,13 +39,13 @@ export function isRecordedCluster({ run, spare, retired }: OperatorRecord, id: s
 /** A cluster of this resource that its record does not know: a deposed operator's, or one from a lost status. */
 export async function findStray(pass: Pass): Promise<{ id: string; isReleased: boolean } | undefined> {
   const { kube, ref, environment } = pass;
-  const { inherited, spare, retired } = pass.ledger.record;
+  const { inherited, spare, retired } = pass.record;
   const known = [pass.cluster.clusterId, spare?.id, retired?.id];
   for (const id of clusterIdsOf(ref.name).filter((id) => !known.includes(id))) {
     const where = { namespace: ref.namespace, clusterId: id };
     const cached = environment.cache?.read(where);
     // An earlier resource may have left pods under each id, and no job starts on the word of a cache.
-    const mustKnow = inherited && !pass.history.hasRun;
+    const mustKnow = inherited && !pass.stored.hasRun;
     if (!mustKnow && !cached?.jobManager && !cached?.pods.length) continue;
     const { remains, jobManager } = viewCluster(await readCluster(kube, where), ref);
     if (remains && jobManager !== 'foreign') return { id, isReleased: jobManager === 'present' };

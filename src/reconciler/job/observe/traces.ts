@@ -3,8 +3,9 @@ import type { RestorePoint, RunSetup } from '../../../api/record.js';
 import { SAVEPOINT_PATH } from '../../../flink/config/keys.js';
 import { withImpliedHa } from '../../../flink/model/implied-ha.js';
 import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
+import { setupOf } from '../../../flink/model/summary.js';
 import { configMapName, GENERATION_ANNOTATION, LAST_STATE_MARKER } from '../../../flink/names.js';
-import { resolveLaunched, isSessionLaunch, wasLaunchedAs } from '../../../flink/objects/launched.js';
+import { isSessionLaunch, resolveLaunched, wasLaunchedAs } from '../../../flink/objects/launched.js';
 import { buildCluster } from '../../../flink/objects/objects.js';
 import type { JobOverview } from '../../../flink/rest/rest.js';
 import { buildWarmCluster, clusterIdsOf } from '../../../flink/warm/cluster.js';
@@ -14,8 +15,6 @@ import { readCluster } from '../../../service/cluster-objects.js';
 import { viewCluster, type ClusterView } from '../../../service/cluster-view.js';
 import { launchFor } from '../act/cluster.js';
 import type { Pass } from '../pass.js';
-import type { Observation } from '../situation.js';
-import { setupOf } from '../state/stored-state.js';
 import { readOwnHa } from './ha-access.js';
 import { isRecordedCluster } from './other-clusters.js';
 
@@ -42,11 +41,11 @@ export interface Trace {
   haJobs: string[];
 }
 
-export function findTraces(pass: Pass, seen: Observation, model: ResolvedSpec): Promise<Trace[]> {
-  const { kube, ref, environment, history } = pass;
-  const { record } = history;
+export function findTraces(pass: Pass, model: ResolvedSpec): Promise<Trace[]> {
+  const { kube, ref, environment, stored, seen } = pass;
+  const { record } = stored;
   // Taking a running fleet over should cost no request for each cluster that it does not have.
-  const isAtWork = history.hasRun && seen.cluster.jobManager === 'present';
+  const isAtWork = stored.hasRun && seen.cluster.jobManager === 'present';
   const needsHa = !isAtWork && (record.fresh || record.unverified === 'lost');
   return Promise.all(
     clusterIdsOf(ref.name).map(async (id): Promise<Trace> => {
@@ -89,7 +88,7 @@ async function readLaunch(pass: Pass, id: string, { parts }: ClusterView, model:
     jobId: found.fixedJobId,
     restore: path === LAST_STATE_MARKER ? { from: 'ha' } : path ? { from: 'path', path } : { from: 'empty' },
     isSession: isSessionLaunch(found),
-    isCurrent: !!desired && (isThisGeneration || isSameLaunch()),
+    isCurrent: !!desired.resolved && (isThisGeneration || isSameLaunch()),
   } satisfies Launched;
 }
 
@@ -107,5 +106,5 @@ async function listHaJobs(pass: Pass, id: string, { ha, options }: ResolvedSpec)
   // Reading a shared ZooKeeper lays claim to a node.
   const mayBeUsed = id === pass.ref.name || options['job.upgrade.strategy'] === 'warm';
   const { jobs, recoverable } = await readOwnHa(pass, mayBeUsed ? ha : { type: 'none' }, id);
-  return [...recoverable, ...(recoverable.size === 0 && pass.ledger.record.unverified === 'lost' ? jobs.keys() : [])];
+  return [...recoverable, ...(recoverable.size === 0 && pass.record.unverified === 'lost' ? jobs.keys() : [])];
 }

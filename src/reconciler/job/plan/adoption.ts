@@ -2,14 +2,16 @@
 // first, and then what exists. Nothing is started or deleted until the record agrees with both.
 import { OPTION_PREFIX } from '../../../api/options.js';
 import type { RestorePoint } from '../../../api/record.js';
-import { withImpliedHa } from '../../../flink/model/implied-ha.js';
-import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
+import { isNewer, restoreRecordName } from '../../../api/restore-record.js';
+import type { SpecSummary } from '../../../flink/model/summary.js';
 import type { JobOverview } from '../../../flink/rest/rest.js';
 import { stalled, working } from '../../verdict.js';
+import { hasRun } from '../lifecycle.js';
 import type { Trace } from '../observe/traces.js';
-import { isNewer, restoreRecordName } from '../restore/restore-record.js';
-import { wait, type FoundRun, type Situation, type Step, type StepOf } from '../situation.js';
-import { isSuspended, isTerminal, setupOf } from '../state/stored-state.js';
+import type { SharedCluster } from '../placement.js';
+import type { Situation } from '../situation.js';
+import { isSuspended, isTerminal } from '../state/stored-state.js';
+import { wait, type FoundRun, type Step, type StepOf } from '../step.js';
 import { waitForSessionCluster } from './session-job.js';
 import { wasSubmittedByApache } from './stopped.js';
 
@@ -22,13 +24,12 @@ const isLive = ({ state }: JobOverview) => !isTerminal(state);
 const unknownPoint = (why: string): RestorePoint => ({ from: 'unknown', why });
 const UNKNOWN_START = unknownPoint('what the job was started from was lost with its status');
 
-/** The next step towards a record that can be trusted, or `undefined` if it can. */
-export function planAdoption(situation: Situation): Step | undefined {
-  const { desired, history, seen, deletedAt, options } = situation;
-  const { record, job, since } = history;
-  if (!record.unverified) return undefined;
+/** The next step towards a record that can be trusted. */
+export function planAdoption(situation: Situation): Step {
+  const { desired, stored, seen, placement, options } = situation;
+  const { record, job, since } = stored;
   // Whatever its spec, a resource can be deleted.
-  const model = desired ?? history.reconciled ?? (deletedAt === undefined ? undefined : situation.blank);
+  const model = desired ?? stored.reconciled ?? situation.blank;
   if (!model) return wait(working('Pending', 'Waiting for a valid spec'), options['reconcile.interval']);
 
   const { saved } = seen;
@@ -42,7 +43,9 @@ export function planAdoption(situation: Situation): Step | undefined {
       isNewer(saved, { ...record, jobId: job.jobId, reconciledAt: since });
     if (knowsMore && !isDeclined) return { action: 'load-record', model, saved };
   }
-  return seen.sessionCluster ? adoptSessionJob(situation, model) : adoptCluster(situation, model);
+  return placement.on === 'session-cluster'
+    ? adoptSessionJob(situation, model, placement.cluster)
+    : adoptCluster(situation, model);
 }
 
 function unknownJob({ options }: Situation, message: string): Step {
@@ -51,23 +54,23 @@ function unknownJob({ options }: Situation, message: string): Step {
 }
 
 /** Whether something that began at this time can be what the record is too old to know of. */
-const isAfterRecord = ({ history: { record, since } }: Situation, time: number) => !!record.fresh || time >= since;
+const isAfterRecord = ({ stored: { record, since } }: Situation, time: number) => !!record.fresh || time >= since;
 
-function adoptSessionJob(situation: Situation, model: ResolvedSpec): Step {
-  const { history, seen, deletedAt } = situation;
-  const { jobs, sessionCluster, sessionJobs } = seen;
-  const { fresh, unverified, submitting } = history.record;
+function adoptSessionJob(situation: Situation, model: SpecSummary, cluster: SharedCluster): Step {
+  const { stored, seen, deletedAt } = situation;
+  const { jobs, sessionJobs } = seen;
+  const { fresh, unverified, submitting } = stored.record;
   const asRecorded: Step = { action: 'adopt', model };
   if (submitting || (seen.job.reach === 'listed' && isLive(seen.job))) return asRecorded;
-  const mayWait = fresh && deletedAt === undefined && !(sessionCluster?.state === 'missing' && isSuspended(model.spec));
-  const waiting = !jobs && mayWait && sessionCluster && waitForSessionCluster(situation, sessionCluster);
+  const mayWait = fresh && deletedAt === undefined && !(cluster.state === 'missing' && isSuspended(model.spec));
+  const waiting = !jobs && mayWait && waitForSessionCluster(situation);
   if (waiting) return waiting;
 
   const isLost = fresh && hasLostItsPast(situation);
-  const name = model.config.get('pipeline.name');
+  const name = model.jobName;
   const suspects = (jobs ?? []).filter(
     (job) =>
-      job.id !== history.job.jobId &&
+      job.id !== stored.job.jobId &&
       isAfterRecord(situation, job.startTime) &&
       // An ordinary deletion leaves a cancelled job of the same name.
       (job.name === name ? isLive(job) || unverified === 'lost' : isLost && isLive(job)),
@@ -88,7 +91,7 @@ function adoptSessionJob(situation: Situation, model: ResolvedSpec): Step {
     );
   }
   if (!newest) return fresh ? withoutRun(situation, model, false) : asRecorded;
-  const run = { setup: setupOf(model), process: seen.cluster.process };
+  const run = { setup: model.setup, process: seen.cluster.process };
   return { action: 'adopt', model, found: { ...foundJob(newest), run, isRunning: true, isUncompared: true } };
 }
 
@@ -118,9 +121,9 @@ function candidateOf(trace: Trace, isWarm: boolean): Candidate {
   return { trace, job, jobId, rank, beganAt: job?.startTime ?? cluster.createdAt + CREATION_MS };
 }
 
-function adoptCluster(situation: Situation, model: ResolvedSpec): Step {
-  const { now, history, seen, deletedAt } = situation;
-  const { record, hasRun } = history;
+function adoptCluster(situation: Situation, model: SpecSummary): Step {
+  const { now, lifecycle, stored, seen, deletedAt } = situation;
+  const { record } = stored;
   const { traces } = seen;
   if (!traces) return { action: 'fetch', at: 'traces', model };
   const candidates = traces
@@ -128,7 +131,7 @@ function adoptCluster(situation: Situation, model: ResolvedSpec): Step {
     .map((trace) => candidateOf(trace, trace.id !== model.name))
     .sort((a, b) => b.rank - a.rank || b.beganAt - a.beganAt);
   const [best] = candidates;
-  const runsAsRecorded = hasRun && seen.job.reach === 'listed' && isLive(seen.job);
+  const runsAsRecorded = hasRun(lifecycle) && seen.job.reach === 'listed' && isLive(seen.job);
   const running = candidates.filter(({ rank }) => rank === RUNS).map(({ trace }) => trace.id);
   if (runsAsRecorded) running.push(record.cluster ?? model.name);
 
@@ -147,27 +150,27 @@ function adoptCluster(situation: Situation, model: ResolvedSpec): Step {
   }
 
   if (best && best.rank > IDLE && !runsAsRecorded) {
-    const isRecordedJob = !!best.jobId && best.jobId === history.job.jobId && (hasRun || best.rank !== RUNS);
+    const isRecordedJob = !!best.jobId && best.jobId === stored.job.jobId && (hasRun(lifecycle) || best.rank !== RUNS);
     if (isRecordedJob || wasSubmittedByApache(situation)) return { action: 'adopt', model, place: best.trace };
     if (isAfterRecord(situation, best.beganAt)) return adoptRun(model, best, candidates);
   }
   return adoptRemains(situation, model, traces);
 }
 
-function adoptRun(model: ResolvedSpec, { trace, job, jobId, rank }: Candidate, all: Candidate[]): Step {
+function adoptRun(model: SpecSummary, { trace, job, jobId, rank }: Candidate, all: Candidate[]): Step {
   const { id, cluster, launched } = trace;
   const isWarm = id !== model.name;
   // Without HA, a warm cluster forgets its job when its JobManager restarts.
   const forgetful = all.find((other) => other.rank === IDLE && !other.trace.cluster.firstProcess && rank === ENDED);
   if (forgetful) {
     const restore = unknownPoint(`the job may have gone on to run on cluster ${forgetful.trace.id}`);
-    return { action: 'adopt', model, place: trace, found: { restore, run: { setup: setupOf(model) } } };
+    return { action: 'adopt', model, place: trace, found: { restore, run: { setup: model.setup } } };
   }
   const found: FoundRun = {
     job,
     jobId,
     restore: (!isWarm && launched?.restore) || UNKNOWN_START,
-    run: { setup: launched?.setup ?? setupOf(model), outdated: !launched?.isCurrent || undefined },
+    run: { setup: launched?.setup ?? model.setup, outdated: !launched?.isCurrent || undefined },
     isRunning: true,
     isUncompared: isWarm && launched?.isCurrent,
     isSessionCluster: !jobId,
@@ -177,9 +180,9 @@ function adoptRun(model: ResolvedSpec, { trace, job, jobId, rank }: Candidate, a
 }
 
 /** No job is left to adopt. What remains is HA metadata, or a cluster that is idle or on its way out. */
-function adoptRemains(situation: Situation, model: ResolvedSpec, traces: Trace[]): Step {
-  const { history, options } = situation;
-  const { record, job } = history;
+function adoptRemains(situation: Situation, model: SpecSummary, traces: Trace[]): Step {
+  const { stored, options } = situation;
+  const { record, job } = stored;
   const isOurs = ({ cluster }: Trace) => cluster.jobManager !== 'foreign';
   const dying = traces.find((trace) => isOurs(trace) && trace.cluster.remains && !trace.cluster.neverStarted);
   const inHa = traces
@@ -194,7 +197,7 @@ function adoptRemains(situation: Situation, model: ResolvedSpec, traces: Trace[]
   if (!keepsState || !options['job.restore-record.enabled']) return asRecorded;
 
   const setup = first?.trace.launched?.setup ??
-    dying?.launched?.setup ?? { ...setupOf(withImpliedHa(model)), durable: true };
+    dying?.launched?.setup ?? { ...(model.impliedSetup ?? model.setup), durable: true };
   if (!model.spec.job) {
     const found: FoundRun = { restore: { from: 'ha' }, run: { setup }, isSessionCluster: true };
     return record.fresh && first ? { ...asRecorded, found } : asRecorded;
@@ -212,23 +215,23 @@ function adoptRemains(situation: Situation, model: ResolvedSpec, traces: Trace[]
   return { ...asRecorded, place, found: { jobId, restore: UNKNOWN_START, run: { setup } } };
 }
 
-const hasLostItsPast = ({ history: { record }, seen: { saved } }: Situation): boolean =>
+const hasLostItsPast = ({ stored: { record }, seen: { saved } }: Situation): boolean =>
   saved === 'unreadable' || (record.unverified === 'lost' && saved !== 'never-started');
 
 /** Nothing says where the state is. The job is new only if nothing says that it has had any. */
-function withoutRun(situation: Situation, model: ResolvedSpec, hadCluster: boolean): Step {
-  const { history, seen, options, deletedAt } = situation;
+function withoutRun(situation: Situation, model: SpecSummary, hadCluster: boolean): Step {
+  const { stored, seen, options, deletedAt } = situation;
   const hasPast = hadCluster || hasLostItsPast(situation);
   const isDeclined = !options['job.restore-record.enabled'] || deletedAt !== undefined;
   if (!hasPast || model.upgradeMode === 'stateless' || isDeclined) return { action: 'adopt', model };
   if (seen.saved === 'unreadable') {
     const message =
-      `ConfigMap ${restoreRecordName(model.name, !!seen.sessionCluster)} holds this job's restore point, but cannot be read. ` +
+      `ConfigMap ${restoreRecordName(model.name, situation.placement.on === 'session-cluster')} holds this job's restore point, but cannot be read. ` +
       'Repair it, or run the release that wrote it. ' +
       `To go without the state that it names, set ${OPTION_PREFIX}job.restore-record.enabled to false.`;
     return wait(stalled('RestoreFailed', message), options['observer.progress-check.interval']);
   }
   const sign = hadCluster ? 'a cluster of this name was still there' : "it came with the operator's finalizer";
   const restore = unknownPoint(`the resource has no record of its state, yet it is not new, since ${sign}`);
-  return { action: 'adopt', model, found: { jobId: history.job.jobId, restore, run: { setup: setupOf(model) } } };
+  return { action: 'adopt', model, found: { jobId: stored.job.jobId, restore, run: { setup: model.setup } } };
 }

@@ -1,7 +1,8 @@
 import { NameTakenError } from '../../../service/cluster-objects.js';
+import { JOB_NOT_FOUND } from '../../reasons.js';
 import { errorType, restorePointUnknown, stalled, working, type Verdict } from '../../verdict.js';
-import { wait, type Wait, type Situation } from '../situation.js';
-import type { StateView } from '../state/stored-state.js';
+import type { Situation } from '../situation.js';
+import { wait, type Wait } from '../step.js';
 import { paceOf, recentRestarts, RESTARTS_IN_A_LOOP } from './pace.js';
 import { waitForSessionCluster } from './session-job.js';
 
@@ -9,7 +10,7 @@ import { waitForSessionCluster } from './session-job.js';
 const RECOVERY_GRACE_MS = 60_000;
 
 /** Whether the job failed because the path that it was to restore does not exist. A restart would look there again. */
-export const missedItsState = ({ record: { restore, run } }: StateView): boolean =>
+export const missedItsState = ({ record: { restore, run } }: Situation['stored']): boolean =>
   restore.from === 'path' && /Cannot find (checkpoint or savepoint|meta data) file/.test(run?.failure?.message ?? '');
 
 export const nameTaken = (name: string): Verdict =>
@@ -17,11 +18,11 @@ export const nameTaken = (name: string): Verdict =>
 
 /** What to say about a run that needs nothing done, and when to look at it again. */
 export function assess(situation: Situation): Wait {
-  const { now, history, seen, options } = situation;
-  const { job, record, phase, since } = history;
+  const { now, stored, seen, options } = situation;
+  const { job, record, phase, since } = stored;
   const { cluster } = seen;
   const readyBy = since + options['deployment.readiness.timeout'];
-  const until = (ms: number) => (history.isStable || readyBy <= now ? ms : Math.min(ms, readyBy - now));
+  const until = (ms: number) => (stored.isStable || readyBy <= now ? ms : Math.min(ms, readyBy - now));
   const routine = (verdict: Verdict) => wait(verdict, until(options['reconcile.interval']));
   const inMotion = (verdict: Verdict) => wait(verdict, until(paceOf(situation)));
   const ended = (verdict: Verdict) => {
@@ -37,31 +38,30 @@ export function assess(situation: Situation): Wait {
     const { origin } = record;
     const earlier =
       origin && !message.includes(origin.path) ? `; before any checkpoint, its state was ${origin.path}` : '';
-    if (missedItsState(history))
+    if (missedItsState(stored))
       return ended({ ...restorePointUnknown(message.replace(/\.$/, '') + earlier), errorType: type });
     const reason = recentRestarts(situation) >= RESTARTS_IN_A_LOOP ? 'RestartLoop' : 'JobFailed';
     return ended({ state: 'stalled', reason, message, errorType: type });
   }
-  if (record.run?.vanished || (seen.sessionCluster && cluster.jobManager !== 'present'))
-    return routine(stalled('JobNotFound', 'Job Not Found'));
+  if (record.run?.vanished || (situation.placement.on === 'session-cluster' && cluster.jobManager !== 'present'))
+    return routine(stalled('JobNotFound', JOB_NOT_FOUND));
   if (cluster.jobManager !== 'present')
     return routine(stalled('Missing', 'The JobManager Deployment is missing', 'MissingJobManager'));
   if (seen.restartLoop) return inMotion(stalled('RestartLoop', `The job keeps restarting: ${seen.restartLoop}`));
 
-  if (job.state === 'RUNNING' || (history.isSessionCluster && seen.jobs)) {
+  if (job.state === 'RUNNING' || (stored.isSessionCluster && seen.jobs)) {
     if (phase === 'ROLLED_BACK') {
       return routine(stalled('RolledBack', 'The spec did not become stable in time; the last stable one runs instead'));
     }
-    if (!history.isStable) return inMotion(working('WaitingForCheckpoint', 'The job has yet to complete a checkpoint'));
+    if (!stored.isStable) return inMotion(working('WaitingForCheckpoint', 'The job has yet to complete a checkpoint'));
     return routine({
       state: 'ready',
       reason: 'Running',
-      message: `The ${history.isSessionCluster ? 'session cluster' : 'job'} is running`,
+      message: `The ${stored.isSessionCluster ? 'session cluster' : 'job'} is running`,
     });
   }
 
-  const waiting =
-    seen.sessionCluster && seen.job.reach === 'unreachable' && waitForSessionCluster(situation, seen.sessionCluster);
+  const waiting = seen.job.reach === 'unreachable' && waitForSessionCluster(situation);
   if (waiting) return waiting;
 
   const isLate = now >= readyBy;
@@ -73,7 +73,7 @@ export function assess(situation: Situation): Wait {
   }
   const lostFor = now - Math.max(cluster.changedAt, Number(job.updateTime ?? 0));
   if (seen.job.reach === 'unlisted' && record.run?.ranSince !== undefined && lostFor > RECOVERY_GRACE_MS) {
-    return inMotion(stalled('JobNotFound', 'Job Not Found'));
+    return inMotion(stalled('JobNotFound', JOB_NOT_FOUND));
   }
   const doing =
     seen.job.reach === 'listed'
@@ -81,7 +81,7 @@ export function assess(situation: Situation): Wait {
       : seen.job.reach === 'unlisted'
         ? 'Waiting for the JobManager to start the job'
         : `Waiting for the JobManager: ${seen.job.why}`;
-  if (isLate && !history.isStable && phase === 'DEPLOYED') {
+  if (isLate && !stored.isStable && phase === 'DEPLOYED') {
     return inMotion(stalled('NotReadyInTime', `The job did not run within the readiness timeout. ${doing}`));
   }
   return inMotion(working(record.run?.ranSince === undefined ? 'Starting' : 'Recovering', doing));

@@ -1,9 +1,12 @@
+import type { Cause } from '../../reasons.js';
 import { stalled, working } from '../../verdict.js';
-import { isStep, wait, type Situation, type Step } from '../situation.js';
+import { hasRun } from '../lifecycle.js';
+import type { Situation } from '../situation.js';
 import { isTerminal } from '../state/stored-state.js';
+import { isStep, wait, type Step } from '../step.js';
 import { paceOf } from './pace.js';
 import { restorePointOf } from './restore.js';
-import { blockDeletion, DRAIN_PATIENCE_MS, WAITING_FOR_JOBS } from './session-cluster.js';
+import { blockDeletion, DRAIN_PATIENCE_MS } from './session-cluster.js';
 import { abandonRun, chooseStop } from './stop-method.js';
 import { continueStop, forget, isAbandoning } from './stopping.js';
 
@@ -12,11 +15,11 @@ const PATIENCE_MS = 20_000;
 
 /** The plan for a resource that is being deleted. */
 export function planDeletion(situation: Situation, deletedAt: number): Step {
-  const { desired, history, seen } = situation;
-  const { record, reconciled, hasRun } = history;
+  const { lifecycle, placement, desired, stored, seen } = situation;
+  const { record, reconciled } = stored;
   const { cluster } = seen;
   // If its CRD goes and comes back, such a job is to be found as it is, and not run again.
-  const hasEnded = hasRun && !record.stop && (history.job.state === 'FINISHED' || history.job.state === 'FAILED');
+  const hasEnded = lifecycle.is === 'running' && (stored.job.state === 'FINISHED' || stored.job.state === 'FAILED');
 
   if (record.keepState === undefined) {
     const specs = [desired, reconciled].filter((model) => !!model);
@@ -25,11 +28,11 @@ export function planDeletion(situation: Situation, deletedAt: number): Step {
     if (seen.crdMayBeGoing === undefined) return { action: 'fetch', at: 'crd' };
     return { action: 'update-record', changes: { keepState: seen.crdMayBeGoing } };
   }
-  if (hasRun && history.isSessionCluster) return stopCluster(situation, deletedAt);
-  if (hasRun && !(hasEnded && record.keepState))
+  if (hasRun(lifecycle) && stored.isSessionCluster) return stopCluster(situation, deletedAt);
+  if (hasRun(lifecycle) && !(hasEnded && record.keepState))
     return record.keepState ? stopKeepingState(situation, deletedAt) : stopForGood(situation);
 
-  if (cluster.jobManager !== 'foreign' && !seen.sessionCluster) {
+  if (cluster.jobManager !== 'foreign' && placement.on !== 'session-cluster') {
     if (cluster.remains) return { action: 'delete-cluster' };
     if (!seen.ha) {
       return { action: 'fetch', at: 'ha', settings: record.run?.setup.ha ?? { type: 'none' } };
@@ -43,8 +46,8 @@ export function planDeletion(situation: Situation, deletedAt: number): Step {
 }
 
 function stopForGood(situation: Situation): Step {
-  const { history, seen, options } = situation;
-  const { stop } = history.record;
+  const { stored, seen, options } = situation;
+  const { stop } = stored.record;
   const { job, cluster } = seen;
   const mayBeLive = job.reach === 'listed' || (job.reach === 'unreachable' && cluster.ready);
   const wantsSavepoint = options['job.savepoint-on-deletion'];
@@ -52,14 +55,14 @@ function stopForGood(situation: Situation): Step {
   if (stop && (isAbandoning(stop) || (stop.how === 'savepoint' && wantsSavepoint && mayBeLive))) {
     return continueStop(situation, stop, undefined);
   }
-  if (!wantsSavepoint || !mayBeLive || seen.untouched || isTerminal(history.job.state)) {
-    const skips = wantsSavepoint && !seen.untouched && !isTerminal(history.job.state);
-    const why = skips
+  if (!wantsSavepoint || !mayBeLive || seen.untouched || isTerminal(stored.job.state)) {
+    const skips = wantsSavepoint && !seen.untouched && !isTerminal(stored.job.state);
+    const why: Cause | undefined = skips
       ? { reason: 'SavepointError', message: 'Deleting without a savepoint, because the job is not running' }
       : undefined;
     return abandonRun(situation, { purpose: 'delete', why }, { from: 'empty' }, true);
   }
-  if (history.job.state === 'RUNNING') return chooseStop(situation, { purpose: 'delete', mode: 'savepoint' });
+  if (stored.job.state === 'RUNNING') return chooseStop(situation, { purpose: 'delete', mode: 'savepoint' });
   const message =
     'The deletion waits for the job to run, to take its savepoint. ' +
     'Turn kubernetes.operator.job.savepoint-on-deletion off to go without.';
@@ -67,8 +70,8 @@ function stopForGood(situation: Situation): Step {
 }
 
 function stopKeepingState(situation: Situation, deletedAt: number): Step {
-  const { now, history, seen, options } = situation;
-  const { stop, savepointFailure } = history.record;
+  const { now, stored, seen, options } = situation;
+  const { stop, savepointFailure } = stored.record;
   const mode = options['job.savepoint-on-deletion'] && !savepointFailure ? 'savepoint' : 'last-state';
   const step = stop ? continueStop(situation, stop, undefined) : chooseStop(situation, { purpose: 'delete', mode });
   if (step.action !== 'wait' || seen.savepoint?.state === 'pending') return step;
@@ -79,8 +82,8 @@ function stopKeepingState(situation: Situation, deletedAt: number): Step {
 }
 
 function stopCluster(situation: Situation, deletedAt: number): Step {
-  const { now, history, seen } = situation;
-  const { stop, keepState } = history.record;
+  const { now, stored, seen } = situation;
+  const { stop, keepState } = stored.record;
   if (stop?.how === 'teardown') return continueStop(situation, stop, undefined);
   const blocked = keepState ? undefined : blockDeletion(situation);
   // The jobs that it had asked to stop, for an upgrade, are to go on until they are deleted.
@@ -88,7 +91,7 @@ function stopCluster(situation: Situation, deletedAt: number): Step {
   // One call that fails, or a JobManager that restarts, must not cost the jobs their chance to save their state.
   const mayAnswer = !seen.jobs && seen.cluster.jobManager === 'present' && now - deletedAt < PATIENCE_MS;
   if (keepState && mayAnswer) {
-    const waiting = working(WAITING_FOR_JOBS, 'Waiting for the JobManager to list its jobs');
+    const waiting = working('WaitingForJobs', 'Waiting for the JobManager to list its jobs');
     return wait(waiting, Math.min(paceOf(situation), deletedAt + PATIENCE_MS - now));
   }
   const request = { purpose: 'delete', mode: 'last-state' } as const;

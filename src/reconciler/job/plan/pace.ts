@@ -12,12 +12,12 @@ const VIGIL_MS = 2000;
 const LASTING_RUN_MS = 10 * 60_000;
 
 /** When to look again at a job that is in motion. Pods wake a pass by themselves; Flink has to be asked. */
-export function paceOf({ now, history, seen, options }: Situation): number {
+export function paceOf({ now, stored, seen, options }: Situation): number {
   const slow = options['observer.progress-check.interval'];
   const { cluster } = seen;
   if (!cluster.ready) return Math.min(slow, seen.untouched && !cluster.neverStarted ? VIGIL_MS : slow);
   if (seen.restartLoop) return slow;
-  const quietFor = now - Math.max(history.since, cluster.changedAt, Number(history.job.updateTime ?? 0));
+  const quietFor = now - Math.max(stored.since, cluster.changedAt, Number(stored.job.updateTime ?? 0));
   return Math.min(slow, quietFor < QUICK_FOR_MS ? QUICK_MS : quietFor < BRISK_FOR_MS ? BRISK_MS : slow);
 }
 
@@ -25,8 +25,8 @@ export function paceOf({ now, history, seen, options }: Situation): number {
 export const RESTARTS_IN_A_LOOP = 3;
 
 /** How often the operator has restarted the job in a row. A run that lasts clears the count. */
-export function recentRestarts({ now, history, options }: Situation): number {
-  const { count = 0, at = 0 } = history.record.restarts ?? {};
+export function recentRestarts({ now, stored, options }: Situation): number {
+  const { count = 0, at = 0 } = stored.record.restarts ?? {};
   return now - at < options['job.restart.backoff.max'] + LASTING_RUN_MS ? count : 0;
 }
 

@@ -1,20 +1,44 @@
-import { withImpliedHa } from '../../../flink/model/implied-ha.js';
-import type { Situation, Step } from '../situation.js';
+import type { Situation } from '../situation.js';
+import type { Step } from '../step.js';
 import { planAdoption } from './adoption.js';
 import { planDeletion } from './deletion.js';
-import { planClusters, withRetirement } from './other-clusters.js';
-import { planRunning } from './running.js';
-import { settleSubmission } from './session-job.js';
+import { planOtherClusters, withRetirement } from './other-clusters.js';
+import { planRunning, planStopping } from './running.js';
+import { confirmLateSubmission, settleSubmission } from './session-job.js';
 import { startsAnother } from './stop-method.js';
-import { planStopped } from './stopped.js';
+import { planStart } from './stopped.js';
 import { targetOf } from './target.js';
 
-/** The next step for a resource. Pure: no I/O, no clock, no logger. */
+/**
+ * The next step for a resource. Pure: no I/O, no clock, no logger.
+ *
+ *     new ──▶ submitting ──▶ running ──▶ stopping ──▶ stopped
+ *                  ▲                                     │
+ *                  └─────────────────────────────────────┘
+ */
 export function plan(situation: Situation): Step {
-  return (
-    planAdoption(situation) ??
-    withHaRights(situation, withRetirement(situation, planClusters(situation) ?? planJob(situation)))
-  );
+  // Nothing is decided from a record that may not be the newest.
+  if (situation.stored.record.unverified) return planAdoption(situation);
+  const step = planOtherClusters(situation) ?? planJob(situation);
+  return withHaRights(situation, withRetirement(situation, step));
+}
+
+function planJob(situation: Situation): Step {
+  const { lifecycle, stored, deletedAt } = situation;
+  if (stored.record.probing) return { action: 'delete-probe' };
+  const deletion = () => (deletedAt === undefined ? undefined : planDeletion(situation, deletedAt));
+  switch (lifecycle.is) {
+    case 'new':
+      return confirmLateSubmission(situation) ?? deletion() ?? planStart(situation);
+    case 'submitting':
+      return settleSubmission(situation, lifecycle.submission) ?? deletion() ?? planStart(situation);
+    case 'running':
+      return deletion() ?? planRunning(situation);
+    case 'stopping':
+      return deletion() ?? planStopping(situation, lifecycle.stop);
+    case 'stopped':
+      return confirmLateSubmission(situation) ?? deletion() ?? planStart(situation);
+  }
 }
 
 /** Whether the next cluster gets the HA that its spec says nothing of is settled before anything is done towards it. */
@@ -23,18 +47,6 @@ function withHaRights(situation: Situation, step: Step): Step {
     step.action === 'stop'
       ? startsAnother(step.stop.purpose)
       : step.action === 'check' || step.action === 'prepare' || step.action === 'submit';
-  const next = leadsToCluster && situation.seen.mayUseHa === undefined && targetOf(situation)?.model;
-  const model = next && withImpliedHa(next);
-  return model && model.impliedHa && !situation.seen.sessionCluster
-    ? { action: 'fetch', at: 'ha-rights', model }
-    : step;
-}
-
-function planJob(situation: Situation): Step {
-  const { record, hasRun } = situation.history;
-  if (record.probing) return { action: 'delete-probe' };
-  const pending = situation.seen.sessionCluster && !hasRun && settleSubmission(situation, targetOf(situation));
-  if (pending) return pending;
-  if (situation.deletedAt !== undefined) return planDeletion(situation, situation.deletedAt);
-  return hasRun ? planRunning(situation) : planStopped(situation);
+  const model = leadsToCluster && situation.seen.mayUseHa === undefined && targetOf(situation)?.model;
+  return model && model.impliedSetup ? { action: 'fetch', at: 'ha-rights', model } : step;
 }

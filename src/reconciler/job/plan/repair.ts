@@ -1,5 +1,8 @@
-import { isStep, wait, type Situation, type Step, type Target } from '../situation.js';
+import type { Cause, EventReason } from '../../reasons.js';
+import { sharedClusterOf } from '../placement.js';
+import type { Situation } from '../situation.js';
 import { isSuspended, isTerminal, mayRerun } from '../state/stored-state.js';
+import { isStep, wait, type Step, type Target } from '../step.js';
 import { assess, missedItsState } from './assess.js';
 import { backOff, recentRestarts, RESTARTS_IN_A_LOOP } from './pace.js';
 import { restorePointOf } from './restore.js';
@@ -10,18 +13,18 @@ const modeOf = ({ recorded }: Target) => (recorded.upgradeMode === 'stateless' ?
 
 /** Goes back to the last stable spec when the new one has not become stable in time. */
 export function planRollback(situation: Situation, target: Target): Step | undefined {
-  const { now, history, options } = situation;
-  const { phase, since, isStable } = history;
+  const { now, stored, options } = situation;
+  const { phase, since, isStable } = stored;
   // Each restart of a failed job starts the timeout afresh, so a loop of them counts too.
   const hasHadItsTime =
     now - since >= options['deployment.readiness.timeout'] || recentRestarts(situation) >= RESTARTS_IN_A_LOOP;
   const isDue = options['deployment.rollback.enabled'] && hasHadItsTime;
   if (phase !== 'ROLLING_BACK' && (phase !== 'DEPLOYED' || isStable || !isDue)) return undefined;
-  const stable = history.stable();
+  const stable = stored.stable;
   if (!stable || isSuspended(stable.spec) || stable.spec.flinkVersion !== target.recorded.spec.flinkVersion) {
     return undefined;
   }
-  const why = {
+  const why: Cause = {
     reason: 'Rollback',
     message: 'The spec did not become stable in time; rolling back to the last that did',
   };
@@ -31,10 +34,11 @@ export function planRollback(situation: Situation, target: Target): Step | undef
 
 /** Restarts a job that is down or unhealthy, and retires the JobManager of one that has ended. */
 export function planRepair(situation: Situation, target: Target): Step | undefined {
-  const { now, history, seen, options } = situation;
-  const { job, record } = history;
+  const { now, placement, stored, seen, options } = situation;
+  const shared = sharedClusterOf(placement);
+  const { job, record } = stored;
   const { cluster } = seen;
-  const restart = (reason: string, message: string): Step => {
+  const restart = (reason: EventReason, message: string): Step => {
     const delay = backOff(
       recentRestarts(situation),
       options['job.restart.backoff.initial'],
@@ -46,11 +50,11 @@ export function planRepair(situation: Situation, target: Target): Step | undefin
   };
 
   // A job that is started again now would only hold its cluster up.
-  if (cluster.jobManager === 'foreign' || seen.sessionCluster?.state === 'draining') return undefined;
+  if (cluster.jobManager === 'foreign' || shared?.state === 'draining') return undefined;
   if (job.state === 'CANCELED')
     return restart('RestartCancelledJob', 'The job was cancelled while its spec says running');
   if (job.state === 'FAILED') {
-    if (options['job.restart.failed'] && !missedItsState(situation.history))
+    if (options['job.restart.failed'] && !missedItsState(situation.stored))
       return restart('RestartFailedJob', 'Restarting the failed job');
     if (record.restore.from === 'ha') {
       // It never got as far as restoring. If that is because its HA metadata went missing, the checkpoint has not.
@@ -70,7 +74,7 @@ export function planRepair(situation: Situation, target: Target): Step | undefin
   if (record.run && hasVanished(situation))
     return { action: 'update-record', changes: { run: { ...record.run, vanished: true } } };
 
-  if (record.run?.process && !seen.sessionCluster && seen.job.reach === 'unlisted') {
+  if (record.run?.process && !shared && seen.job.reach === 'unlisted') {
     // Some jobs run only on an application cluster, which also shows a failure in the way that rollback knows.
     if (record.run.refusal)
       return restart(
@@ -85,9 +89,8 @@ export function planRepair(situation: Situation, target: Target): Step | undefin
   if (record.run?.stopSent && seen.job.reach === 'unlisted' && assess(situation).verdict.reason === 'JobNotFound') {
     return restart('Missing', 'The JobManager no longer has the job');
   }
-  if (seen.sessionCluster && cluster.jobManager === 'absent')
-    return restart('Missing', 'The session cluster no longer has the job');
-  const lostTaskManagers = !seen.sessionCluster && target.model.mode === 'standalone' && !cluster.parts.taskManager;
+  if (shared && cluster.jobManager === 'absent') return restart('Missing', 'The session cluster no longer has the job');
+  const lostTaskManagers = !shared && target.model.mode === 'standalone' && !cluster.parts.taskManager;
   if (cluster.jobManager !== 'present' || lostTaskManagers) {
     if (!options['jm-deployment-recovery.enabled'] && !record.inherited) return undefined;
     return restart('RecoverDeployment', 'Recovering a cluster whose Deployment is missing');
@@ -96,9 +99,9 @@ export function planRepair(situation: Situation, target: Target): Step | undefin
 }
 
 /** Whether a job on a session or warm cluster is missing from a JobManager that would still have it, had it not ended. */
-function hasVanished({ history: { record, since }, seen: { job, cluster, sessionCluster } }: Situation): boolean {
+function hasVanished({ placement, stored: { record, since }, seen: { job, cluster } }: Situation): boolean {
   const { run } = record;
   if (job.reach !== 'unlisted' || !run?.process || run.ranSince === undefined || run.stopSent) return false;
-  const wouldRecover = (sessionCluster?.model ?? run.setup).ha.type !== 'none' && cluster.createdAt <= since;
+  const wouldRecover = (sharedClusterOf(placement) ?? run.setup).ha.type !== 'none' && cluster.createdAt <= since;
   return cluster.firstProcess || wouldRecover;
 }

@@ -1,19 +1,32 @@
 import type { RestorePoint } from '../../../api/record.js';
 import { outlivesPods } from '../../../flink/model/durability.js';
-import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
+import type { SpecSummary } from '../../../flink/model/summary.js';
+import { hasRun } from '../lifecycle.js';
+import { sharedClusterOf } from '../placement.js';
 import { chooseRestorePoint, isSettled, sharesHa } from '../restore/restore-point.js';
-import type { Fetch, Situation, Step, Target } from '../situation.js';
-import { setupOf } from '../state/stored-state.js';
+import type { Situation } from '../situation.js';
+import type { Fetch, Step, Target } from '../step.js';
 
 /** Whether what the newest run writes under `uri` is still there once its pods are gone. */
-export function outlivesRun({ history, seen }: Situation, uri: string): boolean {
-  const pods = seen.sessionCluster?.model ?? history.deployed;
+export function outlivesRun({ placement, stored }: Situation, uri: string): boolean {
+  const pods = sharedClusterOf(placement) ?? stored.deployed;
   return !pods || outlivesPods(uri, pods);
 }
 
+/**
+ * Where to stop the job with a savepoint; never inside its pods. The new spec's directory first: changing it is how a
+ * user gets round one that cannot be written.
+ */
+export function savepointDirOf(situation: Situation, next?: SpecSummary): string | undefined {
+  const { desired, stored } = situation;
+  const setup = stored.record.run?.setup;
+  const directories = [(desired ?? next)?.setup.savepointDir, setup?.savepointDir, setup?.checkpointDir];
+  return directories.find((uri) => uri && outlivesRun(situation, uri));
+}
+
 /** Whether the HA metadata of the newest run could serve a run of `next`. */
-export function canUseHa(situation: Situation, next: ResolvedSpec | undefined): boolean {
-  const { record, job } = situation.history;
+export function canUseHa(situation: Situation, next: SpecSummary | undefined): boolean {
+  const { record, job } = situation.stored;
   const setup = record.run?.setup;
   // Flink files checkpoints under the job id.
   const keepsId = !next?.fixedJobId || next.fixedJobId === job.jobId;
@@ -23,35 +36,36 @@ export function canUseHa(situation: Situation, next: ResolvedSpec | undefined): 
     !!setup &&
     keepsId &&
     (!storageDir || outlivesRun(situation, storageDir)) &&
-    sharesHa(setup, next ? setupOf(next) : setup)
+    sharesHa(setup, next ? next.setup : setup)
   );
 }
 
 /** The state that the newest run leaves for a run of `next`, or what must be looked at to tell. */
-export function restorePointOf(situation: Situation, next?: ResolvedSpec): RestorePoint | Fetch {
-  const { history, seen } = situation;
-  const { restore: recorded, final: isFinal = false, run, stop } = history.record;
-  const { jobId = '' } = history.job;
+export function restorePointOf(situation: Situation, next?: SpecSummary): RestorePoint | Fetch {
+  const { lifecycle, placement, stored, seen } = situation;
+  const stop = lifecycle.is === 'stopping' ? lifecycle.stop : undefined;
+  const { restore: recorded, final: isFinal = false, run } = stored.record;
+  const { jobId = '' } = stored.job;
   const usesHa = !isSettled(recorded, isFinal) && canUseHa(situation, next);
   if (usesHa && run && !seen.ha) return { action: 'fetch', at: 'ha', settings: run.setup.ha };
-  const givenUp = seen.sessionCluster?.lastCheckpoints?.[jobId];
-  const ha = usesHa && seen.ha?.jobs.has(jobId) ? { checkpointId: seen.ha.jobs.get(jobId) } : undefined;
+  const givenUp = sharedClusterOf(placement)?.lastCheckpoints?.[jobId];
+  const inHa = givenUp ?? (usesHa ? seen.ha?.checkpoints[jobId] : undefined);
   const point = chooseRestorePoint({
     recorded,
     isFinal,
-    untouched: seen.untouched || (history.hasRun && stop?.how === 'teardown' && !!stop.untouched),
-    savepointInDoubt: history.hasRun && stop?.how === 'savepoint',
-    ha: givenUp === undefined ? ha : { checkpointId: givenUp || undefined, isGone: true },
+    untouched: seen.untouched || (stop?.how === 'teardown' && !!stop.untouched),
+    savepointInDoubt: stop?.how === 'savepoint',
+    ha: inHa === undefined ? undefined : { checkpointId: inHa || undefined, isGone: givenUp !== undefined },
     // While the old run may live, what the store holds is not yet its last word.
-    stored: history.hasRun ? undefined : seen.stored?.path,
+    stored: hasRun(lifecycle) ? undefined : seen.inStorage?.path,
     jobId,
     run,
   });
-  return point.from === 'unknown' && point.search && !seen.stored ? { action: 'fetch', at: 'storage' } : point;
+  return point.from === 'unknown' && point.search && !seen.inStorage ? { action: 'fetch', at: 'storage' } : point;
 }
 
 /** The restore point that a spec names for a first deployment or a redeployment. */
-export function initialRestorePoint({ spec }: ResolvedSpec): RestorePoint {
+export function initialRestorePoint({ spec }: SpecSummary): RestorePoint {
   const path = spec.job?.initialSavepointPath?.trim();
   return path ? { from: 'path', path } : { from: 'empty' };
 }

@@ -1,11 +1,13 @@
+import type { Stop } from '../../../api/record.js';
 import { diffSpecs } from '../../../flink/model/diff.js';
-import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
+import type { SpecSummary } from '../../../flink/model/summary.js';
 import { refused, working } from '../../verdict.js';
-import { wait, type Situation, type Step, type Target } from '../situation.js';
+import { sharedClusterOf } from '../placement.js';
+import type { Situation } from '../situation.js';
 import { isSuspended, isTerminal } from '../state/stored-state.js';
+import { wait, type Step, type Target } from '../step.js';
 import { assess } from './assess.js';
 import { planRepair, planRollback } from './repair.js';
-import { WAITING_FOR_JOBS } from './session-cluster.js';
 import { chooseStop } from './stop-method.js';
 import { continueStop, forget, isAbandoning } from './stopping.js';
 import { needsAction, targetOf } from './target.js';
@@ -13,44 +15,48 @@ import { planWarmUpgrade } from './warm.js';
 
 const RECHECK_MS = 20_000;
 
-/** The plan for a resource whose job has been submitted. */
-export function planRunning(situation: Situation): Step {
-  const step = decide(situation);
-  // A session cluster that is not going anywhere after all lets its jobs start again.
-  const drainsInVain =
-    situation.history.record.stop?.how === 'drain' &&
-    step.action === 'wait' &&
-    step.verdict.reason !== WAITING_FOR_JOBS;
-  return drainsInVain ? forget : step;
+/** The plan for a run whose intent to stop is stored. */
+export function planStopping(situation: Situation, stop: Stop): Step {
+  if (stop.how === 'drain') {
+    // A session cluster decides afresh at each pass, and if it is not going anywhere after all, lets its jobs start again.
+    const step = planRunning(situation);
+    return step.action === 'wait' && step.verdict.reason !== 'WaitingForJobs' ? forget : step;
+  }
+  const { target, change } = changeOf(situation);
+  // An edit that discards the state need not wait for it to be saved.
+  const discardsState =
+    change === 'redeploy' || (needsAction(target.change) && target.model.upgradeMode === 'stateless');
+  return discardsState && !isAbandoning(stop) ? planRunning(situation) : continueStop(situation, stop, target);
 }
 
-function decide(situation: Situation): Step {
-  const { generation, history, seen } = situation;
-  const { record, deployed, phase } = history;
+/** What should run, what does, and what it takes to get from the one to the other. */
+function changeOf(situation: Situation): { target: Target; deployed: SpecSummary; change: Target['change'] } {
+  const { placement, stored, seen } = situation;
+  const { record, deployed, phase } = stored;
   const target = targetOf(situation);
   if (!target || !deployed) throw new Error('a run was recorded without its spec');
-
   // After a rollback, an edit back to what runs needs no restart.
-  const isEdited = needsAction(target.change);
   const edit =
-    isEdited && phase === 'ROLLED_BACK' && !record.run?.outdated
+    needsAction(target.change) && phase === 'ROLLED_BACK' && !record.run?.outdated
       ? diffSpecs(deployed.spec, target.model.spec, deployed.mode).kind
       : target.change;
   // A job leaves a cluster that is being replaced as it would for an upgrade of its own.
   const mustLeave =
-    seen.sessionCluster?.state === 'draining' && seen.job.reach === 'listed' && !isTerminal(seen.job.state);
-  const change = mustLeave && edit !== 'redeploy' ? 'upgrade' : edit;
+    sharedClusterOf(placement)?.state === 'draining' && seen.job.reach === 'listed' && !isTerminal(seen.job.state);
+  return { target, deployed, change: mustLeave && edit !== 'redeploy' ? 'upgrade' : edit };
+}
 
-  const discardsState = change === 'redeploy' || (isEdited && target.model.upgradeMode === 'stateless');
-  if (record.stop && record.stop.how !== 'drain' && (isAbandoning(record.stop) || !discardsState)) {
-    return continueStop(situation, record.stop, target);
-  }
+/** The plan for a run that has been started: carry out an edit, or else roll back, repair, or say how it is doing. */
+export function planRunning(situation: Situation): Step {
+  const { revision, stored, seen } = situation;
+  const { record, phase } = stored;
+  const { target, deployed, change } = changeOf(situation);
   if (seen.cluster.jobManager === 'held' && !needsAction(change)) return { action: 'release' };
 
   if (needsAction(change)) {
     // An edit that has to wait, or that was refused before, must not leave a broken job broken.
     const step = planChange(situation, target, change, deployed);
-    const isRecheck = step.action === 'check' && record.refusal?.generation === generation;
+    const isRecheck = step.action === 'check' && record.refusal?.generation === revision;
     if (step.action !== 'wait' && !isRecheck) return step;
     if (seen.cluster.jobManager === 'held') return { action: 'release' };
     const repair = planRepair(situation, unchanged(situation, deployed));
@@ -59,38 +65,37 @@ function decide(situation: Situation): Step {
 
   if (record.scaling && !seen.cannotScale && canScale(situation, deployed, target.model))
     return { action: 'scale', target };
-  if (target.isCurrent && record.generation !== generation && phase !== 'ROLLING_BACK') {
+  if (target.isCurrent && record.generation !== revision && phase !== 'ROLLING_BACK') {
     return { action: 'accept', target, phase: target.rollback ? 'ROLLED_BACK' : 'DEPLOYED' };
   }
   return planRollback(situation, target) ?? planRepair(situation, target) ?? assess(situation);
 }
 
-function unchanged({ history }: Situation, deployed: ResolvedSpec): Target {
-  const rollback = history.phase === 'ROLLED_BACK';
-  return { model: deployed, recorded: history.reconciled ?? deployed, isCurrent: false, rollback, change: 'none' };
+function unchanged({ stored }: Situation, deployed: SpecSummary): Target {
+  const rollback = stored.phase === 'ROLLED_BACK';
+  return { model: deployed, recorded: stored.reconciled ?? deployed, isCurrent: false, rollback, change: 'none' };
 }
 
-function planChange(situation: Situation, target: Target, change: Target['change'], deployed: ResolvedSpec): Step {
-  const { now, generation, history, seen, options } = situation;
+function planChange(situation: Situation, target: Target, change: Target['change'], deployed: SpecSummary): Step {
+  const { now, revision, stored, seen, options } = situation;
   const { model } = target;
   if (change === 'scale' && !seen.cannotScale && canScale(situation, deployed, model))
     return { action: 'scale', target };
 
   const suspends = isSuspended(model.spec);
-  const wasRefused = history.record.refusal?.generation === generation;
+  const wasRefused = stored.record.refusal?.generation === revision;
   // A cluster that is being deleted will not run the job again, so there is no jar to fetch for it.
-  const checked = seen.sessionCluster
-    ? !(seen.sessionCluster.deleting && seen.sessionCluster.state === 'draining')
-    : options['job.upgrade.checks.enabled'];
+  const shared = sharedClusterOf(situation.placement);
+  const checked = shared ? !(shared.deleting && shared.state === 'draining') : options['job.upgrade.checks.enabled'];
   // A spare cluster is started only after the checks, and would count against the quota in a second round.
-  if (!suspends && checked && !history.record.spare && (wasRefused || !isDown(situation))) {
+  if (!suspends && checked && !stored.record.spare && (wasRefused || !isDown(situation))) {
     const { checks } = seen;
     if (!checks || (checks.failure && now - checks.at >= RECHECK_MS)) return { action: 'check', model };
     if (checks.failure) return wait(refused(checks.failure), checks.at + RECHECK_MS - now);
   }
   // Whatever comes of it is known within a bounded time, and the pass that learns it plans again.
-  const awaitsSavepoint = history.job.savepointInfo?.triggerId && history.job.state === 'RUNNING';
-  if (awaitsSavepoint && !history.record.stop && !options['job.upgrade.ignore-pending-savepoint']) {
+  const awaitsSavepoint = stored.job.savepointInfo?.triggerId && stored.job.state === 'RUNNING';
+  if (awaitsSavepoint && situation.lifecycle.is === 'running' && !options['job.upgrade.ignore-pending-savepoint']) {
     const waiting = working('WaitingForSavepoint', 'Waiting for a savepoint in progress');
     return wait(waiting, options['observer.progress-check.interval']);
   }
@@ -100,14 +105,14 @@ function planChange(situation: Situation, target: Target, change: Target['change
 }
 
 /** A job that is down has nothing to lose by an unchecked spec. One that merely does not answer may be working. */
-function isDown({ history, seen: { cluster, job, restartLoop, untouched } }: Situation): boolean {
-  if (history.isSessionCluster) return !cluster.ready;
+function isDown({ stored, seen: { cluster, job, restartLoop, untouched } }: Situation): boolean {
+  if (stored.isSessionCluster) return !cluster.ready;
   if (job.reach === 'listed' && job.state === 'RUNNING') return !!restartLoop;
   const broken = !cluster.ready || !!cluster.trouble || !!restartLoop || job.reach === 'unlisted';
-  return broken || untouched || isTerminal(history.job.state);
+  return broken || untouched || isTerminal(stored.job.state);
 }
 
-function canScale({ seen: { job, cluster }, options }: Situation, from: ResolvedSpec, to: ResolvedSpec): boolean {
+function canScale({ seen: { job, cluster }, options }: Situation, from: SpecSummary, to: SpecSummary): boolean {
   if (from.mode === 'standalone') {
     // More TaskManagers disturb none of a session cluster's jobs.
     const grows = !to.spec.job && to.taskManagers >= from.taskManagers;

@@ -1,15 +1,9 @@
 import type { RestorePoint } from '../../../api/record.js';
 import type { JobOverview } from '../../../flink/rest/rest.js';
 import { stalled, working } from '../../verdict.js';
-import {
-  wait,
-  type Situation,
-  type Step,
-  type StopRequest,
-  type Target,
-  type SessionJobSummary,
-} from '../situation.js';
+import type { SessionJobSummary, Situation } from '../situation.js';
 import { isTerminal } from '../state/stored-state.js';
+import { wait, type Step, type StopRequest, type Target } from '../step.js';
 import { canUseHa } from './restore.js';
 
 /** The jobs wake their cluster as they change, so this is only a fallback. */
@@ -18,8 +12,6 @@ const DRAIN_POLL_MS = 2000;
 export const DRAIN_PATIENCE_MS = 2 * 60_000;
 const ESCAPE =
   'or turn kubernetes.operator.session.deletion.block-on-unmanaged-jobs off, which gives up the jobs that no FlinkSessionJob manages';
-
-export const WAITING_FOR_JOBS = 'WaitingForJobs';
 
 const list = (names: string[]) =>
   names.slice(0, 10).join(', ') + (names.length > 10 ? ` and ${names.length - 10} more` : '');
@@ -34,10 +26,10 @@ function unmanaged(jobs: JobOverview[], sessionJobs: SessionJobSummary[]): strin
  * whatever becomes of HA. Other jobs come back only through HA metadata.
  */
 export function stopSessionCluster(situation: Situation, { purpose, target, why }: StopRequest): Step {
-  const { now, history, seen, options } = situation;
+  const { now, stored, seen, options } = situation;
   const { jobs, sessionJobs, cluster } = seen;
-  const { stop } = history.record;
-  const keepsHa = (purpose !== 'delete' || !!history.record.keepState) && canUseHa(situation, target?.model);
+  const { stop } = stored.record;
+  const keepsHa = (purpose !== 'delete' || !!stored.record.keepState) && canUseHa(situation, target?.model);
   const restore: RestorePoint = { from: keepsHa ? 'ha' : 'empty' };
   const teardown: Step = { action: 'stop', stop: { how: 'teardown', purpose, restore }, why };
 
@@ -77,8 +69,8 @@ export function stopSessionCluster(situation: Situation, { purpose, target, why 
   const message = `Waiting for FlinkSessionJobs to stop with their state: ${list(names)}`;
   // The jobs that have stopped stay down meanwhile, so someone has to hear of it.
   return busy.some(({ stalledBy }) => stalledBy) && now - stop.at >= DRAIN_PATIENCE_MS
-    ? wait(stalled(WAITING_FOR_JOBS, message, 'UpgradeFailure'), options['observer.progress-check.interval'])
-    : wait(working(WAITING_FOR_JOBS, message), DRAIN_POLL_MS);
+    ? wait(stalled('WaitingForJobs', message, 'UpgradeFailure'), options['observer.progress-check.interval'])
+    : wait(working('WaitingForJobs', message), DRAIN_POLL_MS);
 }
 
 /** What holds back the deletion of a session cluster, if anything. */
@@ -92,7 +84,7 @@ export function blockDeletion(situation: Situation): Step | undefined {
   if (sessionJobs.length > 0) {
     const message = `The deletion waits for FlinkSessionJobs to be deleted: ${list(sessionJobs.map(({ name }) => name))}`;
     return sessionJobs.every(({ deleting }) => deleting)
-      ? wait(working(WAITING_FOR_JOBS, message), DRAIN_POLL_MS)
+      ? wait(working('WaitingForJobs', message), DRAIN_POLL_MS)
       : blocked(message);
   }
   if (!options['session.deletion.block-on-unmanaged-jobs']) return undefined;
@@ -105,14 +97,14 @@ export function blockDeletion(situation: Situation): Step | undefined {
 
 /** A failed listing is not "no jobs". Gives `undefined` only when it is known that there are none to lose. */
 function waitForListing(situation: Situation, what: 'upgrade' | 'deletion'): Step | undefined {
-  const { history, seen, options } = situation;
+  const { stored, seen, options } = situation;
   const { cluster, job, ha } = seen;
-  const { run } = history.record;
+  const { run } = stored.record;
   if (!(cluster.started && cluster.jobManager === 'present')) {
     if (!run || !canUseHa(situation, undefined)) return undefined;
     if (!ha) return { action: 'fetch', at: 'ha', settings: run.setup.ha };
     // A deletion never brings a missing JobManager back, so it would wait for ever.
-    if (ha.recoverable.size === 0 || (what === 'deletion' && cluster.jobManager !== 'present')) return undefined;
+    if (ha.recoverable.length === 0 || (what === 'deletion' && cluster.jobManager !== 'present')) return undefined;
   }
   if (!options['session.deletion.block-on-unmanaged-jobs']) return undefined;
   const cause = job.reach === 'unreachable' ? job.why : '';
@@ -125,12 +117,13 @@ function waitForListing(situation: Situation, what: 'upgrade' | 'deletion'): Ste
 
 /** What a session cluster starts from once its predecessor has gone. */
 export function sessionRestorePoint(situation: Situation, target: Target): RestorePoint | Step {
-  const { history, seen, options } = situation;
-  const { restore, run } = history.record;
+  const { stored, seen, options } = situation;
+  const { restore, run } = stored.record;
   if (restore.from !== 'ha' || !run) return { from: 'empty' };
   if (canUseHa(situation, target.model)) return restore;
   if (!seen.ha) return { action: 'fetch', at: 'ha', settings: run.setup.ha };
-  if (seen.ha.recoverable.size === 0 || !options['session.deletion.block-on-unmanaged-jobs']) return { from: 'empty' };
+  if (seen.ha.recoverable.length === 0 || !options['session.deletion.block-on-unmanaged-jobs'])
+    return { from: 'empty' };
   const message = `Jobs wait in HA metadata that this spec cannot use. Go back to the earlier Flink version and HA settings first, ${ESCAPE}.`;
   return wait(stalled('JobsUnknown', message), options['reconcile.interval']);
 }

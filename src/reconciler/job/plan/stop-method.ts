@@ -1,13 +1,13 @@
 import type { Purpose, RestorePoint } from '../../../api/record.js';
 import { SAVEPOINT_DIR } from '../../../flink/config/keys.js';
-import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import { isSameSnapshot } from '../../snapshot/paths.js';
 import { restorePointUnknown, stalled, stateRequired, working } from '../../verdict.js';
 import { sharesHa } from '../restore/restore-point.js';
-import { isStep, wait, type Situation, type Step, type StopRequest } from '../situation.js';
-import { isTerminal, setupOf } from '../state/stored-state.js';
+import type { Situation } from '../situation.js';
+import { isTerminal } from '../state/stored-state.js';
+import { isStep, wait, type Step, type StopRequest } from '../step.js';
 import { backOff, paceOf } from './pace.js';
-import { canUseHa, initialRestorePoint, outlivesRun, restorePointOf } from './restore.js';
+import { canUseHa, initialRestorePoint, outlivesRun, restorePointOf, savepointDirOf } from './restore.js';
 import { stopSessionCluster } from './session-cluster.js';
 
 /** One failed call to a healthy pod is no reason to give up on a savepoint. */
@@ -17,11 +17,11 @@ const LAST_SAVEPOINT_RETRY_MS = 60_000;
 
 /** How to end the run so that the next one has its state. It is decided from what runs, not from the new spec. */
 export function chooseStop(situation: Situation, request: StopRequest): Step {
-  const { history, seen } = situation;
-  if (history.isSessionCluster) return stopSessionCluster(situation, request);
+  const { stored, seen } = situation;
+  if (stored.isSessionCluster) return stopSessionCluster(situation, request);
   const { purpose, mode, target } = request;
   const next = target?.model;
-  const ended = isTerminal(history.job.state);
+  const ended = isTerminal(stored.job.state);
   const abandon = (restore: RestorePoint, decided: boolean) => abandonRun(situation, request, restore, decided);
 
   if (purpose === 'redeploy' && next) return abandon(initialRestorePoint(next), true);
@@ -49,7 +49,7 @@ export function chooseStop(situation: Situation, request: StopRequest): Step {
   const mayStillTell =
     !ended &&
     cluster.jobManager === 'present' &&
-    (!!seen.sessionCluster || (!cluster.trouble && job.reach !== 'unlisted'));
+    (situation.placement.on === 'session-cluster' || (!cluster.trouble && job.reach !== 'unlisted'));
   if (mayStillTell) {
     const awaited = job.reach === 'unreachable' ? `the JobManager to answer (${job.why})` : 'the job to run';
     return wait(
@@ -60,7 +60,7 @@ export function chooseStop(situation: Situation, request: StopRequest): Step {
   // Nothing more will be learnt, so a suspend can finish. It is the next start that has to wait.
   if (!startsAnother(purpose)) return abandon(restore, true);
   // An inherited job may have run on another Kubernetes cluster since, which is asked once it has stopped here.
-  return seen.stored?.path || history.record.inherited
+  return seen.inStorage?.path || stored.record.inherited
     ? abandon(restore, false)
     : stall(situation, restorePointUnknown(restore.why));
 }
@@ -74,13 +74,14 @@ export function abandonRun(
   restore: RestorePoint,
   decided: boolean,
 ): Step {
-  const { history, seen, options } = situation;
+  const { stored, seen, options } = situation;
   const { purpose, target, why } = request;
   if (startsAnother(purpose) && restore.from === 'empty' && options['job.require-state'])
     return stall(situation, stateRequired);
-  const isOver = isTerminal(history.job.state) || (seen.sessionCluster && seen.cluster.jobManager === 'absent');
+  const isShared = situation.placement.on === 'session-cluster';
+  const isOver = isTerminal(stored.job.state) || (isShared && seen.cluster.jobManager === 'absent');
   if (isOver) return { action: 'stopped', target, restore, purpose, why };
-  if (!seen.sessionCluster) {
+  if (!isShared) {
     const evidence = decided ? { restore } : { untouched: seen.untouched || undefined };
     return { action: 'stop', stop: { how: 'teardown', purpose, ...evidence }, why };
   }
@@ -100,7 +101,7 @@ const stall = (situation: Situation, verdict: Parameters<typeof wait>[0]) =>
 const isEphemeral = (situation: Situation, path: string | undefined): boolean =>
   !!path &&
   !outlivesRun(situation, path) &&
-  !isSameSnapshot(path, situation.history.deployed?.spec.job?.initialSavepointPath ?? '');
+  !isSameSnapshot(path, situation.stored.deployed?.spec.job?.initialSavepointPath ?? '');
 
 function holdBack(situation: Situation, purpose: Purpose): Step {
   const discard =
@@ -115,11 +116,11 @@ function holdBack(situation: Situation, purpose: Purpose): Step {
 
 /** The ways of stopping that go through the JobManager. Gives `undefined` when the cluster is better simply removed. */
 function askFlink(situation: Situation, request: StopRequest): Step | undefined {
-  const { now, history, seen, options } = situation;
+  const { now, stored, seen, options } = situation;
   const { purpose, mode, target, why } = request;
   const { job, cluster } = seen;
-  const setup = history.record.run?.setup;
-  const next = target && setupOf(target.model);
+  const setup = stored.record.run?.setup;
+  const next = target && target.model.setup;
   const running = job.reach === 'listed' && job.state === 'RUNNING';
   const pending = (message: string) => wait(working('WaitingForJob', message), paceOf(situation));
 
@@ -127,7 +128,7 @@ function askFlink(situation: Situation, request: StopRequest): Step | undefined 
   const savepointDir = savepointDirOf(situation, target?.model);
   if (mode === 'savepoint' && running)
     return savepointDir ? bySavepoint(situation, request) : holdBack(situation, purpose);
-  const justLost = now - Number(history.job.updateTime ?? 0) < UNREACHABLE_GRACE_MS;
+  const justLost = now - Number(stored.job.updateTime ?? 0) < UNREACHABLE_GRACE_MS;
   if (job.reach === 'unreachable' && cluster.ready && justLost) return pending('Waiting for the JobManager to answer');
   const mustSavepoint = mode === 'savepoint' && !options['job.upgrade.last-state-fallback.enabled'];
   if (mustSavepoint && !seen.untouched && (!next || next.version === setup?.version)) {
@@ -139,9 +140,9 @@ function askFlink(situation: Situation, request: StopRequest): Step | undefined 
   const { latest, inProgressSince } = seen.checkpoints;
   const sameHa = canUseHa(situation, target?.model);
   if (sameHa && !seen.ha) return { action: 'fetch', at: 'ha', settings: setup.ha };
-  const hasHa = sameHa && !!seen.ha?.jobs.has(job.id);
+  const hasHa = sameHa && seen.ha?.checkpoints[job.id] !== undefined;
   // A job that is only being repaired or deleted should not be held up by the savepoints that fail.
-  const hurried = purpose !== 'upgrade' && purpose !== 'suspend' && !!history.record.savepointFailure;
+  const hurried = purpose !== 'upgrade' && purpose !== 'suspend' && !!stored.record.savepointFailure;
   const canSavepoint = running && !hurried && !!savepointDir;
   const written = [latest?.path, running ? setup.checkpointDir : undefined];
   if (written.some((path) => isEphemeral(situation, path)))
@@ -158,7 +159,7 @@ function askFlink(situation: Situation, request: StopRequest): Step | undefined 
   const cancel: Step = { action: 'stop', stop: { how: 'cancel', purpose }, why };
   // HA metadata would tie the next run to a warm cluster's id, and a cold upgrade is to bring the resource's own back.
   // Nor would the Apache operator look for metadata that the spec says nothing of.
-  if (hasHa && !history.record.cluster && !setup.impliedHa)
+  if (hasHa && situation.placement.on !== 'warm-cluster' && !setup.impliedHa)
     return canCancel && options['job.upgrade.last-state.job-cancel.enabled'] ? cancel : undefined;
 
   const setupChanges = !!next && (next.version !== setup.version || (sharesHa(next, next) && !sameHa));
@@ -167,20 +168,9 @@ function askFlink(situation: Situation, request: StopRequest): Step | undefined 
   return canCancel ? cancel : undefined;
 }
 
-/**
- * Where to stop the job with a savepoint; never inside its pods. The new spec's directory first: changing it is how a
- * user gets round one that cannot be written.
- */
-export function savepointDirOf(situation: Situation, next?: ResolvedSpec): string | undefined {
-  const { desired, history } = situation;
-  const setup = history.record.run?.setup;
-  const directories = [(desired ?? next)?.savepointDir, setup?.savepointDir, setup?.checkpointDir];
-  return directories.find((uri) => uri && outlivesRun(situation, uri));
-}
-
-function bySavepoint({ now, generation, history }: Situation, { purpose, why }: StopRequest): Step {
-  const failure = history.record.savepointFailure;
-  if (failure?.generation === generation) {
+function bySavepoint({ now, revision, stored }: Situation, { purpose, why }: StopRequest): Step {
+  const failure = stored.record.savepointFailure;
+  if (failure?.generation === revision) {
     const due = failure.at + backOff(failure.count, FIRST_SAVEPOINT_RETRY_MS, LAST_SAVEPOINT_RETRY_MS);
     const escape = purpose === 'delete' ? ' Turn kubernetes.operator.job.savepoint-on-deletion off to go without.' : '';
     const message = `The job keeps running, because its savepoint failed and will be retried: ${failure.cause}.${escape}`;

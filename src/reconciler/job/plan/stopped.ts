@@ -2,8 +2,9 @@ import type { RestorePoint } from '../../../api/record.js';
 import { GENERATION_ANNOTATION } from '../../../flink/names.js';
 import { restorePointUnknown, stateRequired, working } from '../../verdict.js';
 import { isSettled } from '../restore/restore-point.js';
-import { isStep, wait, type Situation, type Step, type Target } from '../situation.js';
+import type { Situation } from '../situation.js';
 import { isSuspended, mayRerun } from '../state/stored-state.js';
+import { isStep, wait, type Step, type Target } from '../step.js';
 import { nameTaken } from './assess.js';
 import { initialRestorePoint, redeploy, restorePointOf } from './restore.js';
 import { sessionRestorePoint } from './session-cluster.js';
@@ -12,17 +13,17 @@ import { needsAction, submittedTarget, targetOf } from './target.js';
 import { planHandOver } from './warm.js';
 
 /** The plan for a resource with no job: new, suspended, or between the two halves of an upgrade. */
-export function planStopped(situation: Situation): Step {
-  const { generation, history, seen, options } = situation;
-  const { record, phase } = history;
+export function planStart(situation: Situation): Step {
+  const { revision, stored, seen, options } = situation;
+  const { record, phase } = stored;
   const { cluster } = seen;
   const routineMs = options['reconcile.interval'];
   const target = targetOf(situation);
   if (!target) return wait(working('Pending', 'Waiting for a valid spec'), routineMs);
   const suspended = isSuspended(target.model.spec);
 
-  if (wasSubmittedByApache(situation) && history.reconciled)
-    return { action: 'confirm', target: submittedTarget(history, history.reconciled) };
+  if (wasSubmittedByApache(situation) && stored.reconciled)
+    return { action: 'confirm', target: submittedTarget(stored, stored.reconciled) };
   const handOver = planHandOver(situation, target);
   if (handOver) return handOver;
   if (cluster.jobManager === 'foreign') {
@@ -33,7 +34,7 @@ export function planStopped(situation: Situation): Step {
 
   if (target.change === 'redeploy' && !record.fresh) return redeploy(target);
   if (suspended) {
-    if (phase !== 'DEPLOYED' || (target.isCurrent && record.generation !== generation)) {
+    if (phase !== 'DEPLOYED' || (target.isCurrent && record.generation !== revision)) {
       const restore = record.fresh
         ? initialRestorePoint(target.model)
         : record.final
@@ -43,23 +44,23 @@ export function planStopped(situation: Situation): Step {
     }
     return wait({ state: 'settled', reason: 'Suspended', message: 'The job is suspended' }, routineMs);
   }
-  const waiting = seen.sessionCluster && waitForSessionCluster(situation, seen.sessionCluster);
+  const waiting = waitForSessionCluster(situation);
   if (waiting) return waiting;
   return (
     (record.fresh || record.inherited ? planFirstStart(situation, target) : undefined) ?? planRestart(situation, target)
   );
 }
 
-export function wasSubmittedByApache({ history, seen: { cluster } }: Situation): boolean {
+export function wasSubmittedByApache({ stored, seen: { cluster } }: Situation): boolean {
   const submitted = cluster.parts.jobManager?.metadata.annotations?.[GENERATION_ANNOTATION];
-  return cluster.jobManager === 'present' && Number(submitted) === history.unconfirmedGeneration;
+  return cluster.jobManager === 'present' && Number(submitted) === stored.unconfirmedGeneration;
 }
 
 /**
  * The JobManager of a suspended job may stay for its web UI, but only with HA: without the record that HA keeps of
  * ended jobs, a restarted JobManager would run the job again.
  */
-function mayLinger({ now, history: { record, job }, seen: { cluster }, options }: Situation): boolean {
+function mayLinger({ now, placement, stored: { record, job }, seen: { cluster }, options }: Situation): boolean {
   return (
     cluster.jobManager === 'present' &&
     cluster.mode === 'native' &&
@@ -67,17 +68,17 @@ function mayLinger({ now, history: { record, job }, seen: { cluster }, options }
     record.restore.from === 'path' &&
     isSettled(record.restore, record.final) &&
     !record.fresh &&
-    !record.cluster &&
+    placement.on !== 'warm-cluster' &&
     now - Number(job.updateTime ?? 0) < options['jm-deployment.shutdown-ttl']
   );
 }
 
 function planRestart(situation: Situation, target: Target): Step {
-  if (situation.history.isSessionCluster) {
+  if (situation.stored.isSessionCluster) {
     const restore = sessionRestorePoint(situation, target);
     return isStep(restore) ? restore : start(situation, target, restore);
   }
-  const purpose = situation.history.record.stop?.purpose;
+  const purpose = situation.stored.record.stop?.purpose;
   const isStateless = target.recorded.upgradeMode === 'stateless';
   const keepsState = purpose === 'redeploy' || (purpose === 'restart' && !needsAction(target.change));
   if (isStateless && !keepsState) return start(situation, target, { from: 'empty' });
@@ -101,15 +102,16 @@ function planFirstStart(situation: Situation, target: Target): Step | undefined 
       return step.action === 'submit' ? { ...step, inherited: { jobId: priorState.jobId } } : step;
     }
   }
-  return situation.history.record.fresh ? asSpecified() : undefined;
+  return situation.stored.record.fresh ? asSpecified() : undefined;
 }
 
-function start({ seen, options }: Situation, target: Target, restore: RestorePoint): Step {
+function start({ placement, seen, options }: Situation, target: Target, restore: RestorePoint): Step {
   const routineMs = options['reconcile.interval'];
   if (restore.from === 'unknown') return wait(restorePointUnknown(restore.why), routineMs);
   if (restore.from === 'empty' && target.model.spec.job && options['job.require-state'])
     return wait(stateRequired, routineMs);
   // Read before the intent is stored, so that a deposed operator can only ever delete what was there then.
-  if (!seen.ha && !seen.sessionCluster) return { action: 'fetch', at: 'ha', settings: target.model.ha };
+  if (!seen.ha && placement.on !== 'session-cluster')
+    return { action: 'fetch', at: 'ha', settings: target.model.setup.ha };
   return { action: 'submit', target, restore };
 }

@@ -1,7 +1,8 @@
 import type { RestorePoint, Stop } from '../../../api/record.js';
 import { stalled, working } from '../../verdict.js';
-import { isStep, wait, type Situation, type Step, type Target } from '../situation.js';
+import type { Situation } from '../situation.js';
 import { isTerminal } from '../state/stored-state.js';
+import { isStep, wait, type Step, type Target } from '../step.js';
 import { paceOf, STOP_POLL_MS } from './pace.js';
 import { redeploy, restorePointOf } from './restore.js';
 import { abandonRun } from './stop-method.js';
@@ -19,8 +20,9 @@ export const isAbandoning = (stop: Stop): boolean =>
 
 /** Follows a stored intent to its end, whoever stored it and however far they got. */
 export function continueStop(situation: Situation, stop: Stop, target: Target | undefined): Step {
-  const { now, history, seen, options } = situation;
+  const { now, stored, seen, options } = situation;
   const { cluster, job } = seen;
+  const isShared = situation.placement.on === 'session-cluster';
   const stopped = (known?: RestorePoint): Step => {
     // Asked for since the stop began. Recording the spec uses up its nonce, so this is the moment to honour it.
     if (target?.change === 'redeploy') return redeploy(target);
@@ -40,7 +42,7 @@ export function continueStop(situation: Situation, stop: Stop, target: Target | 
       if (cluster.jobManager === 'present') {
         // The delete may be on its way all the same, so a session cluster's jobs must not come back meanwhile.
         const { purpose, generation, at } = stop;
-        return history.isSessionCluster && purpose !== 'delete'
+        return stored.isSessionCluster && purpose !== 'delete'
           ? { action: 'update-record', changes: { stop: { how: 'drain', purpose, generation, at } } }
           : forget;
       }
@@ -48,9 +50,9 @@ export function continueStop(situation: Situation, stop: Stop, target: Target | 
       return cluster.remains && cluster.jobManager !== 'foreign' ? { action: 'repeat-stop' } : stopped(stop.restore);
 
     case 'cancel':
-      if (job.reach !== 'listed' && !isTerminal(history.job.state)) return forget;
-      if (isTerminal(history.job.state)) return stopped(stop.restore);
-      if (history.job.state !== 'CANCELLING') return { action: 'repeat-stop' };
+      if (job.reach !== 'listed' && !isTerminal(stored.job.state)) return forget;
+      if (isTerminal(stored.job.state)) return stopped(stop.restore);
+      if (stored.job.state !== 'CANCELLING') return { action: 'repeat-stop' };
       if (age < options['flink.client.cancel.timeout']) return wait(working('Stopping', 'Cancelling the job'), pollMs);
       return wait(stalled('CancelTimeout', 'The job is taking too long to cancel', 'UpgradeFailure'), pollMs);
 
@@ -58,19 +60,17 @@ export function continueStop(situation: Situation, stop: Stop, target: Target | 
       if (job.reach !== 'unreachable' && !seen.savepoint) return { action: 'fetch', at: 'savepoint' };
       const outcome = seen.savepoint;
 
-      const overdue = age > (history.deployed?.checkpointTimeoutMs ?? 0) + RESULT_GRACE_MS;
+      const overdue = age > (stored.deployed?.checkpointTimeoutMs ?? 0) + RESULT_GRACE_MS;
       const taking = wait(working('Stopping', 'Stopping the job with a savepoint'), pollMs);
       if (outcome?.state === 'completed') {
         // A job whose cluster is not removed before the next run has to be seen to end.
         const lingers =
-          (seen.sessionCluster || (history.record.spare && !overdue)) &&
-          job.reach === 'listed' &&
-          !isTerminal(job.state);
+          (isShared || (stored.record.spare && !overdue)) && job.reach === 'listed' && !isTerminal(job.state);
         return lingers ? taking : stopped({ from: 'path', path: outcome.path });
       }
       if (outcome?.state === 'failed') return savepointFailed(situation, outcome.cause);
       if (outcome?.state === 'pending' && !overdue) return taking;
-      if (isTerminal(history.job.state)) return stopped();
+      if (isTerminal(stored.job.state)) return stopped();
       if (job.reach === 'listed') {
         if (overdue || job.state !== 'RUNNING')
           return savepointFailed(situation, 'its result was lost or did not come in time');
@@ -83,7 +83,7 @@ export function continueStop(situation: Situation, stop: Stop, target: Target | 
         return wait(working('Stopping', 'Waiting for the JobManager to report on a savepoint'), paceOf(situation));
       const restore = restorePointOf(situation);
       if (isStep(restore)) return restore;
-      return seen.sessionCluster && cluster.jobManager === 'absent'
+      return isShared && cluster.jobManager === 'absent'
         ? stopped(restore)
         : abandonRun(situation, { purpose: stop.purpose, target }, restore, true);
     }
@@ -91,13 +91,13 @@ export function continueStop(situation: Situation, stop: Stop, target: Target | 
 }
 
 export function savepointFailed(
-  { now, generation, history }: Situation,
+  { now, revision, stored }: Situation,
   cause: string,
 ): Step & { action: 'update-record' } {
-  const earlier = history.record.savepointFailure;
-  const count = earlier?.generation === generation ? earlier.count + 1 : 1;
+  const earlier = stored.record.savepointFailure;
+  const count = earlier?.generation === revision ? earlier.count + 1 : 1;
   return {
     action: 'update-record',
-    changes: { stop: undefined, savepointFailure: { generation, at: now, count, cause } },
+    changes: { stop: undefined, savepointFailure: { generation: revision, at: now, count, cause } },
   };
 }

@@ -1,9 +1,11 @@
 // A warm upgrade as more steps of the one plan: start a spare cluster, stop the job, hand over.
 import type { RestorePoint } from '../../../api/record.js';
-import { EXIT_OTHER_JARS, JAR_CONTAINER, slotsNeeded, warmObstacle } from '../../../flink/warm/cluster.js';
+import { EXIT_OTHER_JARS, JAR_CONTAINER } from '../../../flink/warm/cluster.js';
 import { stalled, working } from '../../verdict.js';
-import { wait, type Situation, type SpareView, type Step, type Target } from '../situation.js';
+import type { Situation, SpareView } from '../situation.js';
 import { isSuspended, isTerminal } from '../state/stored-state.js';
+import { wait, type Step, type Target } from '../step.js';
+import { hasJustEnded } from '../step-rules.js';
 import { chooseStop } from './stop-method.js';
 import { needsAction } from './target.js';
 
@@ -15,14 +17,18 @@ const goCold = (why: string): Step => ({ action: 'go-cold', why });
 
 /** The next step of a warm upgrade, or `undefined` if this upgrade is cold. */
 export function planWarmUpgrade(situation: Situation, target: Target, isDown: boolean): Step | undefined {
-  const { now, generation, history, seen, options } = situation;
-  const { spare, coldGeneration } = history.record;
+  const { now, revision, stored, seen, options } = situation;
+  const { spare, coldGeneration } = stored.record;
   const { model } = target;
-  if (options['job.upgrade.strategy'] !== 'warm' || seen.sessionCluster || history.isSessionCluster) return undefined;
-  if (coldGeneration === generation || (isDown && !spare)) return undefined;
+  if (
+    options['job.upgrade.strategy'] !== 'warm' ||
+    situation.placement.on === 'session-cluster' ||
+    stored.isSessionCluster
+  )
+    return undefined;
+  if (coldGeneration === revision || (isDown && !spare)) return undefined;
   if (!spare) {
-    const obstacle = warmObstacle(model);
-    return obstacle ? goCold(obstacle) : { action: 'prepare', model };
+    return model.warmObstacle ? goCold(model.warmObstacle) : { action: 'prepare', model };
   }
 
   const view = seen.spare;
@@ -55,7 +61,7 @@ export function planWarmUpgrade(situation: Situation, target: Target, isDown: bo
   if (fault) return wait(stalled(fault.reason, `${left}: ${fault.message}`, 'UpgradeFailure'), slowMs);
   const awaited =
     trouble?.message ??
-    (view.slots === undefined ? 'its JobManager' : `its TaskManagers (${view.slots} of ${slotsNeeded(model)} slots)`);
+    (view.slots === undefined ? 'its JobManager' : `its TaskManagers (${view.slots} of ${model.slots} slots)`);
   if (now - spare.at >= options['deployment.readiness.timeout']) {
     return wait(stalled('WarmClusterNotReady', `${left}: still waiting for ${awaited}`, 'UpgradeFailure'), slowMs);
   }
@@ -66,7 +72,7 @@ export function planWarmUpgrade(situation: Situation, target: Target, isDown: bo
 }
 
 const isReady = ({ cluster, slots = 0 }: SpareView, { model }: Target) =>
-  cluster.jobManager === 'present' && slots >= slotsNeeded(model);
+  cluster.jobManager === 'present' && slots >= model.slots;
 
 const needsOtherJars = ({ cluster }: SpareView) =>
   cluster.parts.pods.some(({ status }) =>
@@ -78,8 +84,8 @@ const needsOtherJars = ({ cluster }: SpareView) =>
 
 /** With the old job stopped: moves to the spare cluster, or gives it up. `undefined` while the old cluster must go first. */
 export function planHandOver(situation: Situation, target: Target): Step | undefined {
-  const { history, seen, options } = situation;
-  const { spare, final, restore: recorded } = history.record;
+  const { stored, seen, options } = situation;
+  const { spare, final, restore: recorded } = stored.record;
   if (!spare) return undefined;
   const restore: RestorePoint = target.model.upgradeMode === 'stateless' ? { from: 'empty' } : recorded;
   const isUsable = final && (restore.from === 'path' || (restore.from === 'empty' && !options['job.require-state']));
@@ -90,6 +96,3 @@ export function planHandOver(situation: Situation, target: Target): Step | undef
   const isIdle = seen.spare.jobs?.every(({ state }) => isTerminal(state));
   return isIdle && isReady(seen.spare, target) ? { action: 'hand-over', target, restore } : { action: 'discard-spare' };
 }
-
-export const hasJustEnded = ({ seen: { job } }: Pick<Situation, 'seen'>): boolean =>
-  job.reach === 'listed' && isTerminal(job.state);

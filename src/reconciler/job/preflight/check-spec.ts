@@ -1,19 +1,34 @@
 import type { KubeObject } from '../../../api/kubernetes.js';
 import { HaRefusedError } from '../../../flink/ha/ha.js';
 import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
-import type { ClusterObjects } from '../../../flink/objects/objects.js';
 import { hasStatus, type KubeClient } from '../../../kube/client.js';
 import { describeError } from '../../../kube/errors.js';
 import { deployments, ingresses, pods, type Kind } from '../../../kube/kinds.js';
 import { kindOfDependent } from '../../../service/submission.js';
+import type { Cause, Refusal } from '../../reasons.js';
 import { OutdatedError } from '../../reconciler.js';
+import { refused, working } from '../../verdict.js';
+import { objectsFor } from '../act/cluster.js';
 import { readOwnHa } from '../observe/ha-access.js';
 import type { Pass } from '../pass.js';
-import type { Cause } from '../situation.js';
+import { updateRecord } from '../state/transitions.js';
 import { CannotCheckError } from './cannot-check.js';
 import { checkImages } from './images.js';
 import { checkQuota, podGroupsOf } from './quota.js';
 import { checkReferences } from './references.js';
+
+/** The checks before an upgrade of a resource that has its own cluster. */
+export function checkCluster(pass: Pass, model: ResolvedSpec): Promise<Cause<Refusal> | undefined> {
+  return checkSpec(pass, model, {
+    onSkip: (what) => pass.notify('Warning', 'CheckSkipped', `Going on without checking ${what}`),
+    async beforeProbe() {
+      const { refusal } = pass.record;
+      const earlier = refusal?.generation === pass.desired.revision && refused(refusal);
+      pass.apply(updateRecord, { probing: true });
+      await pass.commit(earlier || working('Checking', 'Checking that the images of the new spec can be pulled'));
+    },
+  });
+}
 
 /**
  * Finds out whether a spec can start, while the old job still runs. Gives the first reason why not.
@@ -22,9 +37,9 @@ import { checkReferences } from './references.js';
 export async function checkSpec(
   pass: Pass,
   model: ResolvedSpec,
-  objects: ClusterObjects,
-  beforeProbe: () => Promise<void>,
-): Promise<Cause | undefined> {
+  { beforeProbe, onSkip }: { beforeProbe: () => Promise<void>; onSkip: (what: string) => void },
+): Promise<Cause<Refusal> | undefined> {
+  const objects = objectsFor(pass, model);
   const { superseded } = pass.signals;
   const kube = superseded ? pass.kube.withSignal(superseded) : pass.kube;
   const groups = podGroupsOf(model, objects);
@@ -34,7 +49,10 @@ export async function checkSpec(
     [ingresses, pass.options['ingress.manage'] ? objects.ingress : undefined] as const,
   ];
 
-  const attempt = async (what: string, check: () => Promise<Cause | undefined>): Promise<Cause | undefined> => {
+  const attempt = async (
+    what: string,
+    check: () => Promise<Cause<Refusal> | undefined>,
+  ): Promise<Cause<Refusal> | undefined> => {
     try {
       return await check();
     } catch (error) {
@@ -47,7 +65,7 @@ export async function checkSpec(
       if (!isLasting && waited < pass.options['job.upgrade.checks.timeout']) {
         throw new Error(`The upgrade waits, because ${what} could not be checked`, { cause: error });
       }
-      pass.notify('Warning', 'CheckSkipped', `Going on without checking ${what}: ${describeError(error)}`);
+      onSkip(`${what}: ${describeError(error)}`);
       return undefined;
     }
   };
@@ -76,7 +94,7 @@ export async function checkSpec(
 }
 
 /** The next start has to clear or ready its HA metadata, so it needs to reach it. */
-async function checkZooKeeper(pass: Pass, { ha }: ResolvedSpec): Promise<Cause | undefined> {
+async function checkZooKeeper(pass: Pass, { ha }: ResolvedSpec): Promise<Cause<Refusal> | undefined> {
   if (ha.type !== 'zookeeper') return undefined;
   try {
     await readOwnHa(pass, ha);
@@ -91,7 +109,7 @@ async function dryRun<T extends KubeObject>(
   kube: KubeClient,
   kind: Kind<T>,
   object: T,
-): Promise<{ admitted?: T; refusal?: Cause }> {
+): Promise<{ admitted?: T; refusal?: Cause<Refusal> }> {
   try {
     return { admitted: await kube.create(kind, object, { dryRun: true }) };
   } catch (error) {

@@ -14,7 +14,7 @@ const RETRY_MS = 500;
 
 /** Whether a cluster's pods may use Kubernetes HA. A Warning says why not. */
 export async function mayUseHa(pass: Pass, model: ResolvedSpec): Promise<boolean> {
-  const { kube, resource, memory, ledger } = pass;
+  const { kube, resource, memory, record } = pass;
   const ageMs = pass.now - Date.parse(resource.metadata.creationTimestamp ?? '');
   let obstacle;
   try {
@@ -24,7 +24,7 @@ export async function mayUseHa(pass: Pass, model: ResolvedSpec): Promise<boolean
     }
   } catch (error) {
     if (!hasStatus(error, 403, 404)) throw error;
-    if (ledger.record.run?.setup.impliedHa) return true;
+    if (record.run?.setup.impliedHa) return true;
     obstacle = 'the operator may not create LocalSubjectAccessReviews, to ask whether its account may use ConfigMaps';
   }
   if (obstacle && !memory.warnedOfHa) {

@@ -5,9 +5,9 @@ import { deleteBlocking } from '../../../kube/delete-blocking.js';
 import { pods } from '../../../kube/kinds.js';
 import { componentLabelOf, isOwnedBy, listPods } from '../../../service/cluster-objects.js';
 import { viewCluster } from '../../../service/cluster-view.js';
+import type { Cause, Refusal } from '../../reasons.js';
 import { OutdatedError } from '../../reconciler.js';
 import type { Pass } from '../pass.js';
-import type { Cause } from '../situation.js';
 import { CannotCheckError } from './cannot-check.js';
 import type { PodGroup } from './quota.js';
 
@@ -34,7 +34,7 @@ export async function checkImages(
   kube: KubeClient,
   groups: PodGroup[],
   beforeProbe: () => Promise<void>,
-): Promise<Cause | undefined> {
+): Promise<Cause<Refusal> | undefined> {
   const running = await runningPods(pass, kube);
   const known = new Set([
     ...running.flatMap(({ spec }) => containersOf(spec).map((container) => pullOf(spec, container))),
@@ -70,7 +70,12 @@ function isUp({ environment, cluster, ref }: Pass): boolean {
   return !parts || viewCluster(parts, ref).ready;
 }
 
-async function probe(pass: Pass, kube: KubeClient, spec: PodSpec, containers: Container[]): Promise<Cause | undefined> {
+async function probe(
+  pass: Pass,
+  kube: KubeClient,
+  spec: PodSpec,
+  containers: Container[],
+): Promise<Cause<Refusal> | undefined> {
   await removeProbe(pass, { wait: true });
   // A quota may demand resources, and a LimitRange may refuse such small ones.
   await kube

@@ -5,7 +5,7 @@ import type { ClusterObjects } from '../../../flink/objects/objects.js';
 import type { KubeClient } from '../../../kube/client.js';
 import { resourceQuotas } from '../../../kube/kinds.js';
 import { listPods, type ClusterRef } from '../../../service/cluster-objects.js';
-import type { Cause } from '../situation.js';
+import type { Cause, Refusal } from '../../reasons.js';
 
 export interface PodGroup {
   pod: Pod;
@@ -38,7 +38,7 @@ export async function checkQuota(
   kube: KubeClient,
   cluster: ClusterRef,
   groups: PodGroup[],
-): Promise<Cause | undefined> {
+): Promise<Cause<Refusal> | undefined> {
   const quotas = await kube.list(resourceQuotas, { namespace: cluster.namespace });
   if (quotas.length === 0) return undefined;
   const old = (await listPods(kube, cluster))

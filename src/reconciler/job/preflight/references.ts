@@ -1,7 +1,7 @@
 import type { KubeObject, PodSpec } from '../../../api/kubernetes.js';
 import type { KubeClient } from '../../../kube/client.js';
 import { configMaps, defineKind, secrets, serviceAccounts, type Kind } from '../../../kube/kinds.js';
-import type { Cause } from '../situation.js';
+import type { Cause, Refusal } from '../../reasons.js';
 import type { PodGroup } from './quota.js';
 
 const claims = defineKind('v1', 'PersistentVolumeClaim', 'persistentvolumeclaims');
@@ -50,7 +50,7 @@ export async function checkReferences(
   kube: KubeClient,
   groups: PodGroup[],
   created: KubeObject[],
-): Promise<Cause | undefined> {
+): Promise<Cause<Refusal> | undefined> {
   const needed = new Map<string, Reference>();
   for (const reference of groups.flatMap(({ pod }) => (pod.spec ? referencesOf(pod.spec) : []))) {
     const label = `${reference.kind.kind} ${reference.name}`;
@@ -60,9 +60,9 @@ export async function checkReferences(
 
   const namespace = groups[0]?.pod.metadata.namespace;
   const results = await Promise.allSettled(
-    [...needed].map(async ([label, { kind, name, keys }]): Promise<Cause | undefined> => {
+    [...needed].map(async ([label, { kind, name, keys }]): Promise<Cause<Refusal> | undefined> => {
       const found = (await kube.get(kind, { namespace, name })) as { data?: object; binaryData?: object } | undefined;
-      const reason = `${kind.kind}NotFound`;
+      const reason = `${kind.kind}NotFound` as Refusal;
       if (!found) return { reason, message: `${label} does not exist` };
       const missing = keys.find((key) => !Object.hasOwn({ ...found.data, ...found.binaryData }, key));
       return missing === undefined ? undefined : { reason, message: `${label} has no key ${missing}` };

@@ -61,8 +61,9 @@ function hintOf({ metadata: { labels = {}, annotations = {} } }: KubeObject): st
  * Such a job comes by adoption or promotion, with no new generation to announce.
  */
 export function warnOfForeignJobId(pass: Pass): void {
-  const { resource, desired, memory } = pass;
-  const { jobId } = pass.history.job;
+  const { resource, memory } = pass;
+  const desired = pass.desired.resolved;
+  const { jobId } = pass.stored.job;
   const lineage = lineageOf(resource);
   if (!lineage || !desired || !jobId || memory.warnedOfJobId || factsOf(jobId, lineage)) return;
   if (desired.upgradeMode === 'stateless' || desired.fixedJobId || !desired.options['job.failover.enabled']) return;

@@ -1,8 +1,14 @@
 // A status can be wiped, restored from a backup, or deleted with its resource. The restore record is a ConfigMap with no
 // owner that says where the job and its state are all the same. It is written after the status and before the step.
 import type { ConfigMap } from '../../../api/kubernetes.js';
-import type { OperatorRecord } from '../../../api/record.js';
-import { parseRestoreRecord, type RestoreRecord } from '../../../api/restore-record.js';
+import {
+  isNewer,
+  parseRestoreRecord,
+  restoreRecordName,
+  type RestoreRecord,
+  type SavedRecord,
+} from '../../../api/restore-record.js';
+import { stableJson } from '../../../api/text/json.js';
 import { specDigest } from '../../../flink/model/diff.js';
 import { hasStatus, tolerate } from '../../../kube/client.js';
 import { isNamespaceTerminating } from '../../../kube/crd-deletion.js';
@@ -10,9 +16,11 @@ import { describeError } from '../../../kube/errors.js';
 import { configMaps } from '../../../kube/kinds.js';
 import { NameTakenError } from '../../../service/cluster-objects.js';
 import { OutdatedError } from '../../reconciler.js';
+import { asOutdated } from '../../resource-writer.js';
+import type { Job } from '../job.js';
 import type { Pass } from '../pass.js';
 import { isTerminal } from '../state/stored-state.js';
-import { stableJson, stampOf } from '../status/status.js';
+import { stampOf } from '../status/status.js';
 
 export const RESTORE_RECORD_LABEL = 'flink-lifecycle-operator/restore-record';
 export const RESTORE_RECORD_KEY = 'record.json';
@@ -23,18 +31,14 @@ const NEVER_STARTED = { about: 'No job has been started for this resource.' };
 export interface StoredRestoreRecord {
   uid?: string;
   resourceVersion?: string;
-  content: RestoreRecord | 'none' | 'never-started' | 'unreadable';
+  content: SavedRecord;
   /** The last attempt to write it may not have arrived. */
   inDoubt?: boolean;
   /** The API server does not let it be created. */
   refused?: boolean;
 }
 
-/** A FlinkSessionJob may have the same name as a FlinkDeployment, so theirs differ. */
-export const restoreRecordName = (name: string, isSessionJob: boolean): string =>
-  isSessionJob ? `${name.slice(0, 230)}.job-restore-record` : `${name}-restore-record`;
-
-export const restoreRecordRef = ({ ref: { namespace, name }, jobKind }: Pass) => ({
+export const restoreRecordRef = ({ ref: { namespace, name }, jobKind }: Job) => ({
   namespace,
   name: restoreRecordName(name, !!jobKind.sessionCluster),
 });
@@ -50,17 +54,6 @@ function remember({ memory }: Pass, found: ConfigMap | undefined): StoredRestore
 export async function readRestoreRecord(pass: Pass): Promise<StoredRestoreRecord> {
   const found = await pass.kube.get(configMaps, restoreRecordRef(pass));
   return remember(pass, found?.metadata.labels?.[RESTORE_RECORD_LABEL] === pass.jobKind.kind.kind ? found : undefined);
-}
-
-/** Whether the restore record was written later than a status. */
-export function isNewer(
-  content: StoredRestoreRecord['content'] | undefined,
-  { fence, jobId, reconciledAt = 0 }: Pick<OperatorRecord, 'fence' | 'jobId' | 'reconciledAt'>,
-): content is RestoreRecord {
-  if (typeof content !== 'object' || content.record.fence <= fence) return false;
-  // The Apache operator moves a status on and knows nothing of the fence.
-  const { reconciledAt: savedAt = 0 } = content.record;
-  return savedAt > reconciledAt || (savedAt === reconciledAt && content.record.jobId === jobId);
 }
 
 const metadataOf = (pass: Pass) => ({
@@ -82,7 +75,7 @@ async function reserve(pass: Pass, data?: ConfigMap['data']): Promise<StoredRest
   } catch (error) {
     const isRefusal = error instanceof NameTakenError || hasStatus(error, 400, 403, 422);
     // A job does not stay down for this, unless the record is all that will be left of it.
-    if (!isRefusal || (pass.ledger.record.keepState && !isNamespaceTerminating(error))) throw error;
+    if (!isRefusal || (pass.record.keepState && !isNamespaceTerminating(error))) throw error;
     if (!pass.moment.deleting)
       pass.notify('Warning', 'NoRestoreRecord', `Only the status knows where the state is: ${describeError(error)}`);
     return (pass.memory.restoreRecord = { content: 'none', refused: true });
@@ -94,26 +87,27 @@ export async function markNeverStarted(pass: Pass): Promise<void> {
   await reserve(pass, NEVER_STARTED);
 }
 
-function restoreRecordOf({ ledger, history, moment }: Pass): RestoreRecord | undefined {
-  const { record, stored, status } = ledger;
-  if (!stored || !record.run || record.unverified) return undefined;
-  const { fence, upgradeMode, fresh, inherited, restore, final, cluster, spare, retired, stop, submitting } = record;
+function restoreRecordOf(pass: Pass): RestoreRecord | undefined {
+  const { stored, moment } = pass;
+  const { record, lastReconciled, status } = pass.state;
+  if (!lastReconciled || !record.run || record.unverified) return undefined;
+  const { upgradeMode, fresh, inherited, restore, final, cluster, spare, retired, stop, submitting } = record;
   const { origin, usedNonces, lastCheckpoints, autoscaled, keepState } = record;
   const { state } = status.jobStatus;
   return {
     version: 2,
     record: {
-      ...{ version: 1, ...stampOf(ledger, moment), fence, upgradeMode, fresh, inherited, restore, final, cluster },
+      ...{ version: 1, ...stampOf(pass.state, moment), upgradeMode, fresh, inherited, restore, final, cluster },
       ...{ spare, retired, stop, submitting, origin, usedNonces, lastCheckpoints, autoscaled, keepState },
       run: { ...record.run, downSince: undefined },
     },
-    isSessionCluster: history.isSessionCluster,
-    hasRun: history.hasRun,
-    phase: history.phase,
+    isSessionCluster: stored.isSessionCluster,
+    hasRun: stored.hasRun,
+    phase: stored.phase,
     jobState: isTerminal(state) ? state : state && 'RECONCILING',
-    specDigest: specDigest(stored.spec),
-    restartNonce: stored.spec.restartNonce,
-    savepointRedeployNonce: stored.spec.job?.savepointRedeployNonce,
+    specDigest: specDigest(lastReconciled.spec),
+    restartNonce: lastReconciled.spec.restartNonce,
+    savepointRedeployNonce: lastReconciled.spec.job?.savepointRedeployNonce,
   };
 }
 
@@ -125,13 +119,13 @@ const meaningOf = (saved: RestoreRecord) => stableJson({ ...saved, record: { ...
  * carries the version read here, so a deposed operator's comes to nothing.
  */
 export async function prepareRestoreRecord(pass: Pass): Promise<(() => Promise<void>) | undefined> {
-  const { kube, memory, jobKind, ref, ledger, moment } = pass;
+  const { kube, memory, jobKind, ref, record, moment } = pass;
   const next = restoreRecordOf(pass);
   if (!next) return undefined;
   const known = memory.restoreRecord;
-  if (known?.refused && !ledger.record.keepState) return undefined;
+  if (known?.refused && !record.keepState) return undefined;
   let stored = known && !known.inDoubt ? known : await readRestoreRecord(pass);
-  if (!stored.uid && (!moment.deleting || ledger.record.keepState)) stored = await reserve(pass);
+  if (!stored.uid && (!moment.deleting || record.keepState)) stored = await reserve(pass);
   const { uid, resourceVersion, content } = stored;
   if (isNewer(content, pass.stamp)) throw new OutdatedError('The restore record is newer than the status');
   if (!uid || (typeof content === 'object' && meaningOf(content) === meaningOf(next))) return undefined;
@@ -143,9 +137,6 @@ export async function prepareRestoreRecord(pass: Pass): Promise<(() => Promise<v
   stored.inDoubt = true;
   return async () => {
     const metadata = { ...metadataOf(pass), resourceVersion };
-    const written = await kube.replace(configMaps, { metadata, data }).catch((cause: unknown) => {
-      throw hasStatus(cause, 404, 409) ? new OutdatedError('The restore record has changed', { cause }) : cause;
-    });
-    remember(pass, written);
+    remember(pass, await kube.replace(configMaps, { metadata, data }).catch(asOutdated));
   };
 }

@@ -16,7 +16,7 @@ export function viewForSessionJob(
   cluster: ClusterView,
   job: JobView,
 ): ClusterView {
-  const { record } = pass.ledger;
+  const { record } = pass;
   const submittedTo = record.submitting?.process ?? record.run?.process;
   const sameProcess = !!cluster.process && cluster.process === submittedTo;
   const { deleting } = pass.moment;

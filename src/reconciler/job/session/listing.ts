@@ -13,13 +13,13 @@ const listings = new WeakMap<Deployment, { askedAt: number; jobs: JobOverview[] 
  * So one that is at rest takes another's recent answer, but only where that says what its status says already.
  */
 export async function listSharedJobs(
-  { flink, history, kube, generation }: Pass,
+  { flink, stored, kube, desired }: Pass,
   { parts }: ClusterView,
 ): Promise<JobOverview[]> {
   const askedAt = kube.clock.now();
   const recent = parts.jobManager && listings.get(parts.jobManager);
-  const { isStable, job, record } = history;
-  const isAtRest = isStable && job.state === 'RUNNING' && !record.stop && record.generation === generation;
+  const { isStable, job, record } = stored;
+  const isAtRest = isStable && job.state === 'RUNNING' && !record.stop && record.generation === desired.revision;
   if (isAtRest && recent && Math.abs(askedAt - recent.askedAt) < SHARED_MS) {
     if (recent.jobs.some(({ id, state }) => id === job.jobId && state === 'RUNNING')) return recent.jobs;
   }

@@ -42,7 +42,7 @@ export function sessionClusterOf(
 ): SessionCluster {
   if (!resource) return { state: 'missing', deleting: false, model: resolveCluster(ref, {}, defaults) };
   const jobKind = deploymentKind(resource, defaults);
-  const { deployed, hasRun, record } = viewOf(readStoredState(resource, jobKind), jobKind.resolve);
+  const { deployed, hasRun, record } = viewOf(readStoredState(resource, jobKind), jobKind.parse, jobKind.resolve);
   const desired = deployed ? undefined : jobKind.parse(resource.spec);
   return {
     state: !hasRun ? 'down' : record.stop ? 'draining' : 'up',

@@ -10,19 +10,23 @@ import { clusterNameOf, sessionJobKind } from './session-cluster.js';
 export async function readSessionJobs({
   kube,
   ref,
-  history,
+  stored,
   jobKind,
   desired,
   blank,
 }: Pass): Promise<SessionJobSummary[]> {
   const jobs = (await kube.list(flinkSessionJobs, { namespace: ref.namespace }).catch(tolerate(404))) ?? [];
   const sessionCluster =
-    jobKind.sessionCluster ?? ({ state: 'up', deleting: false, model: history.deployed ?? blank } as const);
+    jobKind.sessionCluster ?? ({ state: 'up', deleting: false, model: stored.deployed ?? blank } as const);
   return jobs
     .filter((job) => clusterNameOf(job) === sessionCluster.model.name)
     .map((resource) => {
       const theirs = sessionJobKind(resource, sessionCluster);
-      const { hasRun, job, record, since, reconciled } = viewOf(readStoredState(resource, theirs), theirs.resolve);
+      const { hasRun, job, record, since, reconciled } = viewOf(
+        readStoredState(resource, theirs),
+        theirs.parse,
+        theirs.resolve,
+      );
       const lacksOn = (model = sessionCluster.model) => {
         const { resolve, parse } = sessionJobKind(resource, { ...sessionCluster, model });
         const parsed = parse(resource.spec);
@@ -36,7 +40,7 @@ export async function readSessionJobs({
         deleting: resource.metadata.deletionTimestamp !== undefined,
         submitting: !!record.submitting,
         running: hasRun && (!!record.stop || !isTerminal(job.state)),
-        losesDirectories: hasRun && !jobKind.sessionCluster && lacksOn(desired) && !lacksOn(),
+        losesDirectories: hasRun && !jobKind.sessionCluster && lacksOn(desired.resolved) && !lacksOn(),
         stalledBy: resource.status?.conditions?.find(({ type, status }) => type === 'Stalled' && status === 'True')
           ?.reason,
       };

@@ -1,19 +1,21 @@
-import type { JobState } from '../../../api/job.js';
 import type { RestorePoint, Run } from '../../../api/record.js';
-import { summarize, type Checkpoint, type JobOverview } from '../../../flink/rest/rest.js';
-import type { Pass } from '../pass.js';
-import type { Observation } from '../situation.js';
+import type { Checkpoint, JobOverview } from '../../../flink/rest/rest.js';
+import { hasRun } from '../lifecycle.js';
+import type { Observation, Situation } from '../situation.js';
 import { REWOUND } from '../status/status.js';
-import { isTerminal, mayRerun, setRestorePoint, type StoredState } from './stored-state.js';
+import type { Draft } from './draft.js';
+import { isTerminal, mayRerun } from './stored-state.js';
+import { setJobState, setRestorePoint } from './transitions.js';
 
-/** Brings the ledger up to date with an observation. It decides nothing. */
-export function updateStatusFrom(pass: Pass, seen: Observation): void {
-  const { status, record } = pass.ledger;
+/** Brings the stored state up to date with an observation. It decides nothing. */
+export function updateStatusFrom(draft: Draft, situation: Situation): void {
+  const { seen, stored, lifecycle, now } = situation;
+  const { status, record } = draft;
   const { cluster, job } = seen;
   const { run } = record;
   const gone = cluster.jobManager === 'absent' || cluster.jobManager === 'foreign';
   if (gone) status.jobManagerDeploymentStatus = 'MISSING';
-  if (!pass.history.hasRun || !run) return;
+  if (!hasRun(lifecycle) || !run) return;
 
   if (!gone) status.jobManagerDeploymentStatus = jobManagerStatus(status.jobManagerDeploymentStatus, seen);
   if (cluster.jobManager === 'present') run.deploymentUid ??= cluster.parts.jobManager?.metadata.uid;
@@ -21,18 +23,18 @@ export function updateStatusFrom(pass: Pass, seen: Observation): void {
   if (job.reach === 'listed') {
     // What Flink runs again after a crash is not the job that ended, whose end and state stand.
     const isRerun = record.final && isTerminal(status.jobStatus.state) && mayRerun(run.setup) && !isTerminal(job.state);
-    if (!isRerun) updateJob(pass, seen, job, run);
-  } else if (!pass.history.isSessionCluster) {
-    if (!isTerminal(status.jobStatus.state)) setJobState(pass.ledger, 'RECONCILING', pass.now);
+    if (!isRerun) updateJob(draft, situation, job, run);
+  } else if (!stored.isSessionCluster) {
+    if (!isTerminal(status.jobStatus.state)) setJobState(draft, 'RECONCILING');
   } else if (seen.jobs) {
-    run.ranSince ??= pass.now;
+    run.ranSince ??= now;
     record.inherited = undefined;
-    resolveCluster(pass, seen);
-    markWorking(pass.ledger);
+    recordTotals(draft, situation);
+    markWorking(draft);
   }
 }
 
-function markWorking({ status: { reconciliationStatus: reconciliation }, record }: StoredState): void {
+function markWorking({ status: { reconciliationStatus: reconciliation }, record }: Draft): void {
   if (reconciliation.state === 'DEPLOYED' && !record.run?.outdated)
     reconciliation.lastStableSpec = reconciliation.lastReconciledSpec;
 }
@@ -43,46 +45,38 @@ function jobManagerStatus(before: string | undefined, { cluster, job }: Observat
   return cluster.trouble && cluster.trouble.reason !== 'Unschedulable' ? 'ERROR' : 'DEPLOYING';
 }
 
-export function setJobState({ status: { jobStatus }, stored }: StoredState, state: JobState, now: number): void {
-  if (stored?.spec.job && jobStatus.state !== state) Object.assign(jobStatus, { state, updateTime: String(now) });
-}
-
-function updateJob(pass: Pass, seen: Observation, job: JobOverview, run: Run): void {
-  const { ledger, now } = pass;
-  const { status, record } = ledger;
+function updateJob(draft: Draft, situation: Situation, job: JobOverview, run: Run): void {
+  const { now, seen, stored, options, placement } = situation;
+  const { status, record } = draft;
   const before = status.jobStatus.state;
   if (before !== job.state) {
-    pass.notify('Normal', 'JobStatusChanged', `Job status changed from ${before} to ${job.state}`, {
+    draft.notify('Normal', 'JobStatusChanged', `Job status changed from ${before} to ${job.state}`, {
       component: 'Job',
     });
-    setJobState(ledger, job.state, now);
-    resolveCluster(pass, seen);
+    setJobState(draft, job.state);
+    recordTotals(draft, situation);
   }
   Object.assign(status.jobStatus, { jobName: job.name, startTime: String(job.startTime) });
   run.unsent = run.refusal = undefined;
   if (job.state === 'RUNNING' && run.downSince !== undefined) {
-    const [strategy, gapMs] = [
-      run.process && !pass.jobKind.sessionCluster ? 'warm' : 'cold',
-      now - run.downSince,
-    ] as const;
-    pass.afterSave(() => pass.environment.onGap?.(strategy, gapMs));
-    pass.notify(
-      'Normal',
-      'Upgraded',
-      `The ${strategy} upgrade kept the job down for at most ${(gapMs / 1000).toFixed(1)} s`,
-    );
+    const gap = {
+      strategy: placement.on === 'warm-cluster' && run.process ? 'warm' : 'cold',
+      ms: now - run.downSince,
+    } as const;
+    const message = `The ${gap.strategy} upgrade kept the job down for at most ${(gap.ms / 1000).toFixed(1)} s`;
+    draft.notify('Normal', 'Upgraded', message, { gap });
     run.downSince = undefined;
   }
 
   // A JobManager that took over from another may know nothing of the checkpoints that the other completed.
   const knowsAll =
-    run.ranSince === undefined ? seen.cluster.firstProcess || wasIdle(pass) : run.ranSince === job.startTime;
+    run.ranSince === undefined ? seen.cluster.firstProcess || !!seen.wasIdle : run.ranSince === job.startTime;
   if (run.ranSince && !knowsAll && run.setup.ha.type === 'none' && !isTerminal(job.state)) {
     run.ranSince = job.startTime;
     run.lastCheckpoint = undefined;
-    if (pass.history.reconciled?.upgradeMode !== 'stateless') {
+    if (stored.reconciled?.upgradeMode !== 'stateless') {
       run.rewoundAt = now;
-      pass.notify('Warning', 'StateRewound', `State was lost: ${REWOUND}`, { component: 'Job' });
+      draft.notify('Warning', 'StateRewound', `State was lost: ${REWOUND}`, { component: 'Job' });
     }
   }
   // A JobManager that recovered the job through HA reports what it restored, so it knows all from here on.
@@ -93,41 +87,43 @@ function updateJob(pass: Pass, seen: Observation, job: JobOverview, run: Run): v
   if (!isTerminal(job.state)) {
     record.final = record.inherited = run.failure = run.vanished = undefined;
   } else if (!record.final && seen.checkpoints) {
-    updateEnd(pass, job, seen.checkpoints.latest, knowsAll);
+    updateEnd(draft, situation, job, seen.checkpoints.latest, knowsAll);
   }
   if (seen.failure) {
-    const type = /^[\w.$]{1,200}/.exec(seen.failure)?.[0] ?? 'java.lang.Exception';
-    run.failure = { type, message: pass.excerpt(summarize(seen.failure)) };
-    pass.notify('Warning', 'Error', run.failure.message, { component: 'Job' });
+    run.failure = seen.failure;
+    draft.notify('Warning', 'Error', run.failure.message, { component: 'Job' });
   }
 
-  const proven = !pass.options['deployment.readiness.require-checkpoint'] || !!seen.checkpoints?.completed;
+  const proven = !options['deployment.readiness.require-checkpoint'] || !!seen.checkpoints?.completed;
   const works = job.state === 'RUNNING' ? proven : job.state === 'FINISHED' && !record.stop;
-  if (works) markWorking(ledger);
+  if (works) markWorking(draft);
 }
 
-/** Whether the run was known, a moment ago, not to have begun. */
-const wasIdle = ({ memory, now }: Pass): boolean => now - (memory.run?.idleUntil ?? -Infinity) <= 1000;
-
-function updateEnd(pass: Pass, job: JobOverview, latest: Checkpoint | undefined, knowsAll: boolean): void {
-  const { ledger, generation, now } = pass;
-  const { record } = ledger;
+function updateEnd(
+  draft: Draft,
+  situation: Situation,
+  job: JobOverview,
+  latest: Checkpoint | undefined,
+  knowsAll: boolean,
+): void {
+  const { now, revision, stored } = situation;
+  const { record } = draft;
   if (!latest) {
-    if (knowsAll) setRestorePoint(ledger, record.restore, true);
+    if (knowsAll) setRestorePoint(draft, record.restore, true);
     return;
   }
   // A job that finishes deletes its own checkpoints, but Flink does not say so of one that it recovered through HA.
   const wentWithIt = job.state === 'FINISHED' && !latest.isSavepoint && !!latest.path?.includes(job.id);
   const restore = restorePointAt({ ...latest, discarded: latest.discarded || wentWithIt });
   if (record.run && latest.path) record.run.lastCheckpoint = { id: latest.id, path: latest.path };
-  setRestorePoint(ledger, restore, true);
+  setRestorePoint(draft, restore, true);
   if (record.stop) return;
-  if (restore.from === 'unknown' && pass.history.reconciled?.upgradeMode !== 'stateless') {
-    pass.notify('Warning', 'CheckpointNotFound', `The job cannot be restored: ${restore.why}`, { component: 'Job' });
+  if (restore.from === 'unknown' && stored.reconciled?.upgradeMode !== 'stateless') {
+    draft.notify('Warning', 'CheckpointNotFound', `The job cannot be restored: ${restore.why}`, { component: 'Job' });
   }
   // Not the job's own end, but a stop that was given up for lost and then arrived.
   if (job.state === 'FINISHED' && latest.isSavepoint && record.run?.stopSent) {
-    record.stop = { how: 'cancel', purpose: 'restart', generation, at: now };
+    record.stop = { how: 'cancel', purpose: 'restart', generation: revision, at: now };
   }
 }
 
@@ -138,10 +134,7 @@ function restorePointAt({ id, path, discarded }: Checkpoint): RestorePoint {
 }
 
 /** These figures drift, so they are refreshed only when the status is written anyway. */
-function resolveCluster(
-  { ledger: { status }, history: { deployed } }: Pass,
-  { cluster, checkpoints }: Observation,
-): void {
+function recordTotals({ status }: Draft, { stored: { deployed }, seen: { cluster, checkpoints } }: Situation): void {
   if (!deployed) return;
   const { jobManager, taskManager } = deployed.resources;
   const jobManagers = cluster.parts.jobManager?.spec?.replicas ?? 1;

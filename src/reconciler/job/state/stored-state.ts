@@ -3,42 +3,47 @@ import type { JobState, JobStatus, ReconciliationStatus, UpgradeMode } from '../
 import { parseRecord, RECORD_KEY, type OperatorRecord, type RestorePoint, type RunSetup } from '../../../api/record.js';
 import { finalizerOf } from '../../../flink/kinds.js';
 import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
+import { setupOf } from '../../../flink/model/summary.js';
 import { LAST_STATE_MARKER } from '../../../flink/names.js';
-import type { JobResource, JobKind } from '../job-kind.js';
+import type { JobKind, JobResource } from '../job-kind.js';
 import { withDirectories } from './directories.js';
 import { parseReconciledSpec, type ReconciledSpec } from './reconciled-spec.js';
 
-/** Everything that is stored about a resource: Apache's fields, and our record. A pass edits a copy of it. */
-export interface StoredState {
+export interface WritableState {
   status: DeploymentStatus & { jobStatus: JobStatus; reconciliationStatus: ReconciliationStatus };
   record: OperatorRecord;
   /** `lastReconciledSpec`, parsed. */
-  stored?: ReconciledSpec;
-  parse: JobKind['parse'];
+  lastReconciled?: ReconciledSpec;
 }
+
+type Frozen<T> = T extends unknown[] ? T : T extends object ? { readonly [Key in keyof T]: Frozen<T[Key]> } : T;
+
+/** Everything that is stored about a resource: Apache's fields, and our record. */
+export type StoredState = Frozen<WritableState>;
 
 export type Phase = NonNullable<ReconciliationStatus['state']>;
 
-/** What the ledger means. */
-export interface StateView {
-  record: OperatorRecord;
-  job: JobStatus;
+/** What the stored state means, with Apache's conventions worked out. */
+export interface StateView<Spec = ResolvedSpec> {
+  record: StoredState['record'];
+  job: Readonly<JobStatus>;
   phase: Phase;
   /** When the phase began. */
   since: number;
-  /** A job was submitted and has not been recorded as stopped. */
-  hasRun: boolean;
   isStable: boolean;
   isSessionCluster: boolean;
   /** The spec last acted on, as its user wrote it. */
-  reconciled?: ResolvedSpec;
+  reconciled?: Spec;
   /** The last spec that was seen to work. */
-  stable(): ResolvedSpec | undefined;
+  stable?: Spec;
   /** The spec of the newest run: the stable one after a rollback. */
-  deployed?: ResolvedSpec;
+  deployed?: Spec;
   /** The generation that the Apache operator may have submitted without recording it. */
   unconfirmedGeneration?: number;
 }
+
+/** `hasRun`: a job was submitted and has not been recorded as stopped. The planner has `Lifecycle` for that. */
+export type FullView = StateView & { hasRun: boolean };
 
 export type Resolve = (spec: DeploymentSpec) => ResolvedSpec;
 
@@ -49,14 +54,6 @@ export const isSuspended = ({ job }: Pick<DeploymentSpec, 'job'>): boolean => jo
 
 /** Whether an application cluster's JobManager, if it restarts, runs a job again that has ended. */
 export const mayRerun = (setup: RunSetup | undefined): boolean => setup?.ha.type === 'none' || !!setup?.forgetsEnd;
-
-export function setupOf(model: ResolvedSpec): RunSetup {
-  const { ha, impliedHa, checkpointDir, savepointDir, durable, checkpointIntervalMs, retainsCheckpoints } = model;
-  const version = `${model.version.major}.${model.version.minor}`;
-  const forgetsEnd = model.config.flag('job-result-store.delete-on-commit') || undefined;
-  const directories = { checkpointDir, savepointDir, durable };
-  return { version, ha, impliedHa, ...directories, checkpointIntervalMs, retainsCheckpoints, forgetsEnd };
-}
 
 export function readStoredState({ metadata, spec, status: given }: JobResource, jobKind: JobKind): StoredState {
   const { parse } = jobKind;
@@ -70,28 +67,32 @@ export function readStoredState({ metadata, spec, status: given }: JobResource, 
     reconciliationStatus: { state: 'UPGRADING' as const, ...found.reconciliationStatus },
   };
   const { lastReconciledSpec, reconciliationTimestamp } = status.reconciliationStatus;
-  const stored = lastReconciledSpec ? parseReconciledSpec(lastReconciledSpec, parse) : undefined;
+  const lastReconciled = lastReconciledSpec ? parseReconciledSpec(lastReconciledSpec, parse) : undefined;
   const record = parseRecord(status.clusterInfo?.[RECORD_KEY]);
   const isCurrent =
     record && record.jobId === status.jobStatus.jobId && record.reconciledAt === reconciliationTimestamp;
-  if (isCurrent && (stored || record.fresh)) {
+  if (isCurrent && (lastReconciled || record.fresh)) {
     // An earlier release left the uid out, but no status is older than its own resource.
     const isAnothers = record.uid
       ? record.uid !== metadata.uid
       : (reconciliationTimestamp ?? Infinity) < Date.parse(metadata.creationTimestamp ?? '');
     if (isAnothers) forgetGenerations(record);
     if (record.uid !== metadata.uid) record.unverified ??= isAnothers ? 'lost' : 'foreign';
-    const ledger = { status, stored, parse, record };
-    takeEditedPath(ledger);
-    return ledger;
+    const stored = { status, lastReconciled, record };
+    takeEditedPath(stored);
+    return stored;
   }
 
   // The spec's mode is the only clue to the user's choice in a status that is not ours.
-  const ledger = adopt({ status, stored, parse }, jobKind, (spec as DeploymentSpec | undefined)?.job?.upgradeMode);
+  const stored = fromApacheFields(
+    { status, lastReconciled },
+    jobKind,
+    (spec as DeploymentSpec | undefined)?.job?.upgradeMode,
+  );
   // Every operator writes a status soon after its finalizer. A backup has the finalizer too.
   const wasManaged = metadata.finalizers?.includes(finalizerOf(jobKind.kind)) && !found.lifecycleState;
-  ledger.record.unverified = stored ? 'foreign' : wasManaged || status.jobStatus.jobId ? 'lost' : 'new';
-  return ledger;
+  stored.record.unverified = lastReconciled ? 'foreign' : wasManaged || status.jobStatus.jobId ? 'lost' : 'new';
+  return stored;
 }
 
 /** Generations start again with each resource, so those of another say nothing of this one's spec. */
@@ -101,7 +102,7 @@ export function forgetGenerations(record: OperatorRecord): void {
 }
 
 /** The Apache operator updates `upgradeSavepointPath` when a job ends, and people edit it to repair one. */
-export function takeEditedPath({ status, record }: StoredState): void {
+export function takeEditedPath({ status, record }: WritableState): void {
   const { upgradeSavepointPath: path, state } = status.jobStatus;
   const isNews = path && path !== LAST_STATE_MARKER && (record.restore.from !== 'path' || record.restore.path !== path);
   if (isNews && (record.final || isTerminal(state)))
@@ -109,27 +110,29 @@ export function takeEditedPath({ status, record }: StoredState): void {
 }
 
 /** Works out a record from Apache's fields alone. */
-function adopt(
-  found: Omit<StoredState, 'record'>,
-  { resolve, sessionCluster }: JobKind,
+function fromApacheFields(
+  found: Omit<WritableState, 'record'>,
+  { parse, resolve, sessionCluster }: JobKind,
   upgradeMode?: UpgradeMode,
-): StoredState {
-  const { status, stored } = found;
+): WritableState {
+  const { status, lastReconciled } = found;
   const { jobStatus: job, reconciliationStatus: reconciliation } = status;
   const record: OperatorRecord = { version: 1, fence: 0, upgradeMode, restore: { from: 'empty' } };
-  const ledger = { ...found, record };
-  const stopped = !hasRun(ledger);
+  const stored = { ...found, record };
+  const stopped = !hasRun(stored);
   record.fresh =
-    !stored || (stopped && stored.firstDeployment && !job.startTime && !isTerminal(job.state)) || undefined;
-  if (!stored) return ledger;
+    !lastReconciled ||
+    (stopped && lastReconciled.firstDeployment && !job.startTime && !isTerminal(job.state)) ||
+    undefined;
+  if (!lastReconciled) return stored;
 
-  const mode = stored.spec.job?.upgradeMode ?? 'stateless';
+  const mode = lastReconciled.spec.job?.upgradeMode ?? 'stateless';
   const path = job.upgradeSavepointPath ?? job.savepointInfo?.lastSavepoint?.location;
   const named: RestorePoint =
     path === LAST_STATE_MARKER ? { from: 'ha' } : path ? { from: 'path', path } : { from: 'empty' };
   // Apache also writes FINISHED when it deletes a cluster; only an end that it saw in Flink brought the path up to date.
   const sawItEnd = job.state === 'CANCELED' || (isTerminal(job.state) && status.jobManagerDeploymentStatus === 'READY');
-  if (!stored.spec.job) {
+  if (!lastReconciled.spec.job) {
     record.restore = { from: 'ha' };
   } else if (stopped) {
     if (sessionCluster && job.state === 'RECONCILING' && job.jobId)
@@ -141,36 +144,22 @@ function adopt(
     record.final = sawItEnd;
   }
   if (record.restore.from === 'empty') job.upgradeSavepointPath = undefined;
-  const { deployed } = viewOf(ledger, resolve);
+  const { deployed } = viewOf(stored, parse, resolve);
   const ran =
     !stopped && (job.state !== 'RECONCILING' || reconciliation.lastStableSpec === reconciliation.lastReconciledSpec);
   record.run = deployed && { setup: setupOf(deployed), ranSince: ran ? Number(job.startTime ?? 0) : undefined };
-  return ledger;
-}
-
-/** Records a restore point, also where the Apache operator looks for it. */
-export function setRestorePoint(
-  { status, stored, record }: StoredState,
-  restore: RestorePoint,
-  isFinal: boolean,
-): void {
-  record.restore = restore;
-  record.final = isFinal || undefined;
-  if (!stored?.spec.job) return;
-  // The marker is a path that does not exist: whoever uses it without HA metadata fails instead of starting empty.
-  status.jobStatus.upgradeSavepointPath =
-    restore.from === 'path' ? restore.path : restore.from === 'empty' ? undefined : LAST_STATE_MARKER;
+  return stored;
 }
 
 /** A session cluster's spec has no `job.state`, so there the phase alone tells. */
-function hasRun({ stored, status: { reconciliationStatus } }: StoredState): boolean {
-  if (!stored) return false;
+function hasRun({ lastReconciled, status: { reconciliationStatus } }: StoredState): boolean {
+  if (!lastReconciled) return false;
   const { state } = reconciliationStatus;
-  return stored.spec.job ? !isSuspended(stored.spec) : state === 'DEPLOYED' || state === 'ROLLED_BACK';
+  return lastReconciled.spec.job ? !isSuspended(lastReconciled.spec) : state === 'DEPLOYED' || state === 'ROLLED_BACK';
 }
 
-export function viewOf(ledger: StoredState, resolve: Resolve): StateView {
-  const { status, stored, record, parse } = ledger;
+export function viewOf(stored: StoredState, parse: JobKind['parse'], resolve: Resolve): FullView {
+  const { status, lastReconciled, record } = stored;
   const {
     state: phase = 'UPGRADING',
     lastReconciledSpec,
@@ -179,22 +168,17 @@ export function viewOf(ledger: StoredState, resolve: Resolve): StateView {
   } = status.reconciliationStatus;
 
   // A redeployment is never undone, so the stable spec has the newest nonce too.
-  const { savepointRedeployNonce } = stored?.spec.job ?? {};
+  const { savepointRedeployNonce } = lastReconciled?.spec.job ?? {};
   const { upgradeMode } = record;
   const asWritten = (spec: DeploymentSpec, state: 'running' | 'suspended') => {
     const job = spec.job && { ...spec.job, state, upgradeMode, savepointRedeployNonce };
     return withDirectories(resolve({ ...spec, job }), record, resolve);
   };
-  const reconciled = stored && asWritten(stored.spec, hasRun(ledger) || phase !== 'DEPLOYED' ? 'running' : 'suspended');
-  const stable = () => {
-    try {
-      const spec = lastStableSpec ? parseReconciledSpec(lastStableSpec, parse).spec : undefined;
-      return spec && asWritten(spec, spec.job?.state ?? 'running');
-    } catch {
-      // All that is lost is a rollback, until the next spec is stable.
-      return undefined;
-    }
-  };
+  const reconciled =
+    lastReconciled && asWritten(lastReconciled.spec, hasRun(stored) || phase !== 'DEPLOYED' ? 'running' : 'suspended');
+  const isStable = !!lastReconciledSpec && lastReconciledSpec === lastStableSpec;
+  const stableSpec = isStable ? lastReconciled?.spec : parseStableSpec(lastStableSpec, parse);
+  const stable = stableSpec && asWritten(stableSpec, stableSpec.job?.state ?? 'running');
   const maybeSubmitted =
     (record.fence === 0 || record.unverified === 'foreign') &&
     phase !== 'DEPLOYED' &&
@@ -204,12 +188,21 @@ export function viewOf(ledger: StoredState, resolve: Resolve): StateView {
     job: status.jobStatus,
     phase,
     since: reconciliation.reconciliationTimestamp ?? 0,
-    hasRun: hasRun(ledger),
-    isSessionCluster: !!stored && !stored.spec.job,
-    isStable: !!lastReconciledSpec && lastReconciledSpec === lastStableSpec,
+    hasRun: hasRun(stored),
+    isSessionCluster: !!lastReconciled && !lastReconciled.spec.job,
+    isStable,
     reconciled,
     stable,
-    deployed: phase === 'ROLLED_BACK' ? (stable() ?? reconciled) : reconciled,
+    deployed: phase === 'ROLLED_BACK' ? (stable ?? reconciled) : reconciled,
     unconfirmedGeneration: maybeSubmitted ? status.observedGeneration : undefined,
   };
+}
+
+function parseStableSpec(text: string | undefined, parse: JobKind['parse']): DeploymentSpec | undefined {
+  try {
+    return text ? parseReconciledSpec(text, parse).spec : undefined;
+  } catch {
+    // All that is lost is a rollback, until the next spec is stable.
+    return undefined;
+  }
 }

@@ -1,34 +1,48 @@
 import type { DeploymentStatus } from '../../../api/flink-deployment.js';
 import type { Condition, LifecycleState } from '../../../api/job.js';
 import type { Options } from '../../../api/options.js';
+import { describeProblem } from '../../../api/problem.js';
 import { RECORD_KEY } from '../../../api/record.js';
-import { errorType, type Verdict } from '../../verdict.js';
+import { stableJson } from '../../../api/text/json.js';
+import type { Reason } from '../../reasons.js';
+import { blockedDeletion, DELETION_PATIENCE_MS, errorType, stalled, type Verdict } from '../../verdict.js';
+import type { Job } from '../job.js';
+import type { Moment } from '../state/draft.js';
 import { isSuspended, type StoredState } from '../state/stored-state.js';
 
-export interface Moment {
-  now: number;
-  uid?: string;
-  generation: number;
-  deleting: boolean;
-  options: Options;
-}
-
-/** What ties a record to its resource, and to the status around it. */
-export const stampOf = ({ status }: StoredState, { uid }: Pick<Moment, 'uid'>) => ({
+/** What ties a record to its resource, and to the status around it, and how new it is. */
+export const stampOf = ({ status, record }: StoredState, { uid }: Pick<Moment, 'uid'>) => ({
   uid,
+  fence: record.fence,
   jobId: status.jobStatus.jobId,
   reconciledAt: status.reconciliationStatus.reconciliationTimestamp,
 });
 
-/** The status to store for a ledger. */
-export function renderStatus(ledger: StoredState, verdict: Verdict, moment: Moment): DeploymentStatus {
-  const { status, record, stored } = ledger;
+/** What is said in place of a verdict while the spec is invalid, or a deletion has been blocked for long. */
+export function shownVerdict(
+  verdict: Verdict,
+  { desired: { problems }, deletedAt, now }: Job,
+  isFailure: boolean,
+): Verdict {
+  if (deletedAt !== undefined)
+    return verdict.state === 'working' && now >= deletedAt + DELETION_PATIENCE_MS ? blockedDeletion(verdict) : verdict;
+  if (problems.length === 0) return verdict;
+  const besides = isFailure || verdict.state === 'stalled' ? `. Besides: ${verdict.message}` : '';
+  const reason = problems.every((problem) => problem.isUnsupportedVersion)
+    ? 'UnsupportedFlinkVersion'
+    : 'ValidationError';
+  return stalled(reason, problems.map(describeProblem).join('; ') + besides, 'Validation');
+}
+
+/** The status to store for a state. */
+export function renderStatus(stored: StoredState, verdict: Verdict, moment: Moment): DeploymentStatus {
+  const { status, record, lastReconciled } = stored;
   const state = status.jobStatus.state;
   const facts: Fact[] = [];
-  if (stored && !stored.spec.job) {
+  if (lastReconciled && !lastReconciled.spec.job) {
     const jobManager = status.jobManagerDeploymentStatus ?? 'MISSING';
     facts.push(['Running', jobManager === 'READY', SESSION_REASONS[jobManager], `JobManager status ${jobManager}`]);
-  } else if (stored) {
+  } else if (lastReconciled) {
     const reason = state ? state.charAt(0) + state.slice(1).toLowerCase() : 'NotStarted';
     facts.push([
       'Running',
@@ -47,8 +61,8 @@ export function renderStatus(ledger: StoredState, verdict: Verdict, moment: Mome
     ...told,
     // A cluster that will not go is an error, but says nothing of the job that runs on another.
     error: told.error ?? (stuck && errorJson(errorType('Reconciliation'), 'DeletionTimeout', stuck, moment.options)),
-    clusterInfo: { ...status.clusterInfo, [RECORD_KEY]: stableJson({ ...record, ...stampOf(ledger, moment) }) },
-    lifecycleState: moment.deleting ? 'DELETING' : lifecycleOf(ledger, verdict),
+    clusterInfo: { ...status.clusterInfo, [RECORD_KEY]: stableJson({ ...record, ...stampOf(stored, moment) }) },
+    lifecycleState: moment.deleting ? 'DELETING' : lifecycleStateOf(stored, verdict),
   };
 }
 
@@ -68,7 +82,7 @@ type Fact = [type: string, holds: boolean, reason: string, message: string];
 export function withVerdict<T extends DeploymentStatus>(
   status: T,
   verdict: Verdict,
-  moment: Moment,
+  moment: Pick<Moment, 'now' | 'generation' | 'options'>,
   facts: Fact[] = [],
 ): T {
   const { state, reason, errorType: type } = verdict;
@@ -89,8 +103,7 @@ export function withVerdict<T extends DeploymentStatus>(
   return { ...status, conditions, error: type && errorJson(type, reason, message, moment.options) };
 }
 
-function errorJson(type: string, reason: string, message: string, options: Options): string {
-  // Tools test for this one error by its exact text.
+function errorJson(type: string, reason: Reason, message: string, options: Options): string {
   if (reason === 'JobNotFound') return message;
   return JSON.stringify({
     type,
@@ -112,25 +125,19 @@ function labelsFor(message: string, options: Options): string[] | undefined {
   return labels.length > 0 ? labels : undefined;
 }
 
-function lifecycleOf({ status, record, stored }: StoredState, verdict: Verdict): LifecycleState | undefined {
+function lifecycleStateOf(
+  { status, record, lastReconciled }: StoredState,
+  verdict: Verdict,
+): LifecycleState | undefined {
   const { state: phase, lastReconciledSpec, lastStableSpec } = status.reconciliationStatus;
   // Its absence is the sign of a lost status, and a FlinkSessionJob with no recorded spec has room for no other.
-  if (!stored && record.unverified === 'lost') return undefined;
-  if (!stored) return verdict.errorType ? 'FAILED' : 'CREATED';
+  if (!lastReconciled && record.unverified === 'lost') return undefined;
+  if (!lastReconciled) return verdict.errorType ? 'FAILED' : 'CREATED';
   if (phase === 'UPGRADING' || phase === 'ROLLING_BACK') return phase;
-  if (isSuspended(stored.spec)) return 'SUSPENDED';
+  if (isSuspended(lastReconciled.spec)) return 'SUSPENDED';
   if (record.spare && !verdict.errorType) return 'UPGRADING';
   if (record.stop) return record.stop.purpose === 'rollback' ? 'ROLLING_BACK' : 'UPGRADING';
   if (status.jobStatus.state === 'FAILED' || verdict.reason === 'RestoreFailed') return 'FAILED';
   if (phase === 'ROLLED_BACK') return 'ROLLED_BACK';
   return lastReconciledSpec === lastStableSpec ? 'STABLE' : 'DEPLOYED';
-}
-
-/** JSON whose text depends only on its meaning, so that an unchanged value never looks like a reason to write. */
-export function stableJson(value: unknown): string {
-  return JSON.stringify(value, (_, item: unknown) =>
-    item && typeof item === 'object' && !Array.isArray(item)
-      ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : item,
-  );
 }

@@ -3,6 +3,7 @@ import { flinkStateSnapshots } from '../../../flink/kinds.js';
 import { sendDisposal, type SnapshotType } from '../../../flink/rest/snapshots.js';
 import type { KubeClient } from '../../../kube/client.js';
 import type { Pass } from '../../job/pass.js';
+import { updateRecord } from '../../job/state/transitions.js';
 import type { Verdict } from '../../verdict.js';
 import { pollAfter } from '../attempt.js';
 import { findDependent, findKeeper } from '../disposal/dependents.js';
@@ -36,9 +37,9 @@ const announceDisposal = (pass: Pass, path: string, why: string): void =>
 
 /** Deletes the FlinkStateSnapshots beyond the job's limits. Their own finalizers see to the files. */
 export async function cleanUpResources(pass: Pass, kube: KubeClient, verdict: Verdict): Promise<void> {
-  const { options, history, now } = pass;
+  const { options, stored, now } = pass;
   if (!options['savepoint.cleanup.enabled']) return;
-  const retained = history.deployed?.config.number('execution.checkpointing.num-retained') ?? 1;
+  const retained = stored.deployed?.config.number('execution.checkpointing.num-retained') ?? 1;
   const limits = { savepoint: savepointLimits(options), checkpoint: { count: { most: retained } } };
   for (const type of ['savepoint', 'checkpoint'] as const) {
     const all = automatic(pass, type);
@@ -64,29 +65,31 @@ export async function cleanUpResources(pass: Pass, kube: KubeClient, verdict: Ve
 
 /** Shortens `savepointHistory`, one disposal at a time. Gives the time until the next pass. */
 export async function cleanUpHistory(pass: Pass, kube: KubeClient, verdict: Verdict): Promise<number> {
-  const { ledger, options, environment, ref } = pass;
-  const { record } = ledger;
-  const entries = () => ledger.status.jobStatus.savepointInfo?.savepointHistory ?? [];
+  const { options, environment, ref } = pass;
+  const { disposal, undisposed } = pass.record;
+  const entries = () => pass.state.status.jobStatus.savepointInfo?.savepointHistory ?? [];
   const drop = (path: string) =>
-    changeInfo(pass, 'savepoint', { savepointHistory: entries().filter(({ location = '' }) => location !== path) });
+    pass.apply(changeInfo, 'savepoint', {
+      savepointHistory: entries().filter(({ location = '' }) => location !== path),
+    });
   const unlist = (path: string) => {
     drop(path);
     if (path) pass.notify('Normal', 'SavepointKept', `The files at ${path} stay, but the history no longer lists them`);
   };
 
   for (const { location = '' } of entries().slice(0, -MAX_HISTORY)) {
-    if (location !== record.disposal?.path) unlist(location);
+    if (location !== disposal?.path) unlist(location);
   }
 
-  if (record.disposal) {
-    const { path, at } = record.disposal;
-    const outcome = await followDisposal(pass, record.disposal);
+  if (disposal) {
+    const { path, at } = disposal;
+    const outcome = await followDisposal(pass, disposal);
     if (outcome.state === 'pending') return pollAfter(pass.now - at, options['observer.progress-check.interval']);
-    record.disposal = undefined;
+    pass.apply(updateRecord, { disposal: undefined });
     if (outcome.state === 'failed') {
       pass.notify('Warning', 'CleanupFailed', `The savepoint at ${path} was not disposed of: ${outcome.cause}`);
       // The others get their turn first, so that one which cannot be deleted does not keep them all.
-      record.undisposed = path;
+      pass.apply(updateRecord, { undisposed: path });
       return Infinity;
     }
     drop(path);
@@ -96,8 +99,8 @@ export async function cleanUpHistory(pass: Pass, kube: KubeClient, verdict: Verd
   const left = count && { ...count, most: count.most - automatic(pass, 'savepoint').filter(isCompleted).length };
   // An entry that does not say when it was taken is not known to be old.
   const surplus = surplusOf(entries(), ({ timeStamp }) => timeStamp || pass.now, { count: left, ageMs }, pass.now);
-  const resumeAt = surplus.findIndex(({ entry }) => !!entry.location && entry.location === record.undisposed) + 1;
-  if (resumeAt === 0) record.undisposed = undefined;
+  const resumeAt = surplus.findIndex(({ entry }) => !!entry.location && entry.location === undisposed) + 1;
+  if (resumeAt === 0) pass.apply(updateRecord, { undisposed: undefined });
   const mayDispose = options['savepoint.cleanup.enabled'] && options['savepoint.dispose-on-delete'] !== false;
   const access = { environment, kube };
   for (const { entry, setBy } of [...surplus.slice(resumeAt), ...surplus.slice(0, resumeAt)]) {
@@ -109,7 +112,7 @@ export async function cleanUpHistory(pass: Pass, kube: KubeClient, verdict: Verd
     } else if (!(await findDependent(access, ref.namespace, path))) {
       announceDisposal(pass, path, `it is beyond ${setBy}`);
       await pass.commit(verdict);
-      record.disposal = { path, at: pass.now, triggerId: await sendDisposal(pass.flink, path) };
+      pass.apply(updateRecord, { disposal: { path, at: pass.now, triggerId: await sendDisposal(pass.flink, path) } });
       return pollAfter(0, Infinity);
     }
   }

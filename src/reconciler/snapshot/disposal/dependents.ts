@@ -2,13 +2,14 @@ import { parseRestoreRecord } from '../../../api/restore-record.js';
 import { flinkStateSnapshots } from '../../../flink/kinds.js';
 import { latestSnapshots } from '../../../flink/rest/snapshots.js';
 import { tolerate } from '../../../kube/client.js';
-import { configMaps, type Kind } from '../../../kube/kinds.js';
+import { configMaps } from '../../../kube/kinds.js';
 import type { JobResource } from '../../job/job-kind.js';
+import { JOB_KINDS, type JobKindEntry } from '../../job/job-kinds.js';
 import { outlastStatsCache } from '../../job/observe/fresh-stats.js';
 import { readOwnHa } from '../../job/observe/ha-access.js';
 import { RESTORE_RECORD_KEY, RESTORE_RECORD_LABEL } from '../../job/restore/restore-record.js';
 import { UnreadableStatusError } from '../../job/state/reconciled-spec.js';
-import { factsOf, JOB_KINDS, openJob, type Access } from '../jobs.js';
+import { factsOf, openJob, type Access } from '../jobs.js';
 import { folderOf, isSameSnapshot, takerOf } from '../paths.js';
 import { disposes } from '../resource.js';
 import { needOf } from './needs.js';
@@ -18,9 +19,10 @@ import { needOf } from './needs.js';
 /** Says who in the namespace may still have to read a savepoint, and why. */
 export async function findDependent(access: Access, namespace: string, path: string): Promise<string | undefined> {
   const asked = new Set<string | undefined>();
-  for (const kind of JOB_KINDS) {
+  for (const entry of Object.values(JOB_KINDS)) {
+    const { kind } = entry;
     for (const job of (await access.kube.list(kind, { namespace }).catch(tolerate(404))) ?? []) {
-      const why = mayConcern(job, path) && (await whyNeeded(access, kind, job, path));
+      const why = mayConcern(job, path) && (await whyNeeded(access, entry, job, path));
       if (why) return `${kind.kind} ${job.metadata.name} ${why}`;
       if (job.status?.reconciliationStatus?.lastReconciledSpec) asked.add(job.metadata.uid);
     }
@@ -44,8 +46,8 @@ export async function findDependent(access: Access, namespace: string, path: str
 const mayConcern = ({ spec, status }: JobResource, path: string): boolean =>
   status?.jobStatus?.jobId?.startsWith(takerOf(path) ?? '-') || JSON.stringify([spec, status]).includes(folderOf(path));
 
-async function whyNeeded(access: Access, kind: Kind<JobResource>, resource: JobResource, path: string) {
-  const job = await openJob(access, kind, resource).catch((error: unknown) => {
+async function whyNeeded(access: Access, entry: JobKindEntry, resource: JobResource, path: string) {
+  const job = await openJob(access, entry, resource).catch((error: unknown) => {
     if (!(error instanceof UnreadableStatusError)) throw error;
   });
   if (!job) return 'may need it, and its status cannot be read';
@@ -53,11 +55,11 @@ async function whyNeeded(access: Access, kind: Kind<JobResource>, resource: JobR
   let need = needOf(path, facts);
   if (need.needed === 'ask-flink') {
     await outlastStatsCache(job, job.now);
-    facts.latest = await latestSnapshots(job.flink, facts.history.job.jobId ?? '').catch(() => undefined);
+    facts.latest = await latestSnapshots(job.flink, facts.stored.job.jobId ?? '').catch(() => undefined);
     need = needOf(path, facts);
   }
   if (need.needed === 'ask-ha') {
-    const settings = job.jobKind.sessionCluster?.model.ha ?? facts.history.record.run?.setup.ha ?? { type: 'none' };
+    const settings = job.jobKind.sessionCluster?.model.ha ?? facts.stored.record.run?.setup.ha ?? { type: 'none' };
     facts.ha = settings.type === 'other' ? 'opaque' : await readOwnHa(job, settings).catch(() => undefined);
     need = needOf(path, facts);
   }

@@ -2,7 +2,8 @@ import { flinkStateSnapshots } from '../../../flink/kinds.js';
 import { disposalOutcome, sendDisposal, type DisposalOutcome } from '../../../flink/rest/snapshots.js';
 import { isCrdTerminating, isNamespaceTerminating } from '../../../kube/crd-deletion.js';
 import { describeError } from '../../../kube/errors.js';
-import type { Pass } from '../../job/pass.js';
+import type { Job } from '../../job/job.js';
+import type { EventReason } from '../../reasons.js';
 import { pollAfter } from '../attempt.js';
 import { readJob } from '../jobs.js';
 import { isCheckpointPath } from '../paths.js';
@@ -19,7 +20,7 @@ export interface Disposal {
 const DISPOSAL_TIMEOUT_MS = 10 * 60_000;
 const WAY_OUT = 'Set spec.savepoint.disposeOnDelete to false to keep the files and let this resource go.';
 
-export async function followDisposal(job: Pass, { triggerId, at }: Disposal): Promise<DisposalOutcome> {
+export async function followDisposal(job: Job, { triggerId, at }: Disposal): Promise<DisposalOutcome> {
   const outcome = await disposalOutcome(job.flink, triggerId).catch((error: unknown) => failureOf(job, error));
   if (outcome.state === 'failed') return { state: 'failed', cause: job.excerpt(outcome.cause) };
   const isOverdue = outcome.state === 'pending' && job.now - at > DISPOSAL_TIMEOUT_MS;
@@ -27,7 +28,7 @@ export async function followDisposal(job: Pass, { triggerId, at }: Disposal): Pr
   return { state: 'failed', cause: 'Flink did not report a result' };
 }
 
-function failureOf(job: Pass, error: unknown) {
+function failureOf(job: Job, error: unknown) {
   job.kube.signal?.throwIfAborted();
   return { state: 'failed', cause: job.excerpt(describeError(error)) } as const;
 }
@@ -56,7 +57,7 @@ export async function dispose(
     pass.notify(type, 'SavepointKept', `The files at ${path} stay: ${why}`);
     return {};
   };
-  const hold = async (reason: string, why: string) => {
+  const hold = async (reason: EventReason, why: string) => {
     await pass.report(reason, `The savepoint has not been disposed of: ${why}. ${WAY_OUT}`);
     const ageMs = pass.now - Date.parse(resource.metadata.deletionTimestamp ?? '');
     return { againInMs: pollAfter(Math.max(ageMs, 5000), options['reconcile.interval']) };
@@ -88,7 +89,7 @@ export async function dispose(
   const dependent = await findDependent(pass, namespace, path);
   if (dependent) return hold('SavepointInUse', dependent);
   const { sessionCluster } = job.jobKind;
-  if (sessionCluster ? sessionCluster.state !== 'up' : job.ledger.status.jobManagerDeploymentStatus !== 'READY')
+  if (sessionCluster ? sessionCluster.state !== 'up' : job.state.status.jobManagerDeploymentStatus !== 'READY')
     return hold('CleanupFailed', `${reference.kind} ${reference.name} has no JobManager to do it`);
 
   // This write fails if the user has changed their mind, or another operator has moved on, since the pass began.

@@ -1,24 +1,21 @@
 import type { OperatorRecord, RestorePoint } from '../../../api/record.js';
 import type { HaData } from '../../../flink/ha/ha.js';
-import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
+import { claimsSavepoint } from '../../../flink/model/summary.js';
 import type { LatestSnapshots } from '../../../flink/rest/snapshots.js';
-import type { StateView } from '../../job/state/stored-state.js';
+import type { FullView } from '../../job/state/stored-state.js';
 import { isCheckpointPath, isSameSnapshot, takerOf } from '../paths.js';
 
 type Origin = OperatorRecord['origin'];
 
-const claims = (model: ResolvedSpec | undefined): boolean =>
-  (model?.config.get('execution.state-recovery.claim-mode')?.toUpperCase() ?? 'NO_CLAIM') !== 'NO_CLAIM';
-
-/** The savepoint that state descends from, once `model` has started from `restore`. Checkpoints may refer to its files. */
-export function originAfter(before: Origin, restore: RestorePoint, model: ResolvedSpec | undefined): Origin {
+/** The savepoint that state descends from, once a run has started from `restore`. Checkpoints may refer to its files. */
+export function originAfter(before: Origin, restore: RestorePoint, claims = false): Origin {
   if (restore.from === 'empty') return undefined;
   if (restore.from !== 'path' || isCheckpointPath(restore.path)) return before;
-  return { path: restore.path, claimed: claims(model) || undefined };
+  return { path: restore.path, claimed: claims || undefined };
 }
 
 export interface JobFacts {
-  history: StateView;
+  stored: FullView;
   /** The restore paths that its specs name, valid or not. */
   named: string[];
   isSessionJob: boolean;
@@ -32,8 +29,8 @@ export interface JobFacts {
 export type Need = { needed: false } | { needed: true; why: string } | { needed: 'ask-flink' | 'ask-ha' };
 
 /** Whether a job could still have to read the savepoint at `path`. */
-export function needOf(path: string, { history, named, isSessionJob, latest, ha }: JobFacts): Need {
-  const { record, hasRun, deployed, job } = history;
+export function needOf(path: string, { stored, named, isSessionJob, latest, ha }: JobFacts): Need {
+  const { record, hasRun, deployed, job } = stored;
   const { restore, stop, run } = record;
   const is = (other: string | undefined) => other !== undefined && isSameSnapshot(path, other);
   const isIn = (point: RestorePoint | undefined) => !!point && 'path' in point && is(point.path);
@@ -47,12 +44,14 @@ export function needOf(path: string, { history, named, isSessionJob, latest, ha 
   // A run that the Apache operator began has no recorded origin, and a run's own mode may differ from the spec's.
   const isRecorded =
     isLive && restore.from === 'path' && !!record.origin && isSameSnapshot(restore.path, record.origin.path);
-  const origin = isRecorded ? record.origin : originAfter(record.origin, restore, deployed);
+  const origin = isRecorded
+    ? record.origin
+    : originAfter(record.origin, restore, deployed && claimsSavepoint(deployed));
   if (is(origin?.path) && origin?.claimed) return because('has claimed it, so its checkpoints may refer to its files');
   const startsFromIt = isIn(restore) || (restore.from !== 'path' && is(origin?.path));
   if (startsFromIt) {
     if (!isLive) return because('may have no newer state to be restored from');
-    if (!history.isStable || stop) return because('started from it, and may have to go back to it');
+    if (!stored.isStable || stop) return because('started from it, and may have to go back to it');
     if (!isSessionJob && run?.setup.ha.type === 'none')
       return because('started from it and, with no high availability, reads it again if its JobManager restarts');
     if (!latest) return { needed: 'ask-flink' };

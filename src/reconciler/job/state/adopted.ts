@@ -1,31 +1,30 @@
 import type { DeploymentSpec } from '../../../api/flink-deployment.js';
 import type { RestorePoint } from '../../../api/record.js';
+import { restoreRecordName } from '../../../api/restore-record.js';
 import { specDigest } from '../../../flink/model/diff.js';
-import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
-import { tolerate } from '../../../kube/client.js';
-import { setOwner } from '../../../service/submission.js';
+import type { SpecSummary } from '../../../flink/model/summary.js';
+import { hasRun } from '../lifecycle.js';
 import type { Trace } from '../observe/traces.js';
-import type { Pass } from '../pass.js';
 import { initialRestorePoint } from '../plan/restore.js';
-import { restoreRecordRef } from '../restore/restore-record.js';
-import type { FoundRun, Next, Situation, StepOf } from '../situation.js';
+import type { Situation } from '../situation.js';
 import { forgetGenerations, isTerminal, takeEditedPath } from '../state/stored-state.js';
 import { recordFound } from '../state/transitions.js';
+import type { FoundRun, StepOf } from '../step.js';
+import type { Draft } from './draft.js';
 
 /** The spec that a run is taken to have, in place of the one that went with the status. */
-const standIn = ({ spec }: ResolvedSpec, isSessionCluster = false): DeploymentSpec => ({
+const standIn = ({ spec }: SpecSummary, isSessionCluster = false): DeploymentSpec => ({
   ...spec,
   job: isSessionCluster ? undefined : (spec.job ?? {}),
 });
 
 /** Puts the restore record in place of a status that is missing or older. */
-export function loadRecord(pass: Pass, { model, saved }: StepOf<'load-record'>): Next {
-  const { ledger, resource } = pass;
-  const { jobStatus, reconciliationStatus } = ledger.status;
+export function recordLoaded(draft: Draft, { model, saved }: StepOf<'load-record'>, { lifecycle }: Situation): void {
+  const { jobStatus, reconciliationStatus } = draft.status;
   const { uid, jobId, reconciledAt, keepState, ...known } = structuredClone(saved.record);
-  const isThisResource = uid === resource.metadata.uid;
-  const { unverified, fence } = ledger.record;
-  const record = (ledger.record = {
+  const isThisResource = uid === draft.moment.uid;
+  const { unverified, fence } = draft.record;
+  const record = (draft.record = {
     ...known,
     fence: Math.max(fence, known.fence),
     unverified: unverified === 'new' ? ('lost' as const) : unverified,
@@ -42,8 +41,8 @@ export function loadRecord(pass: Pass, { model, saved }: StepOf<'load-record'>):
   }
 
   const isSameStep = jobStatus.jobId === jobId && reconciliationStatus.reconciliationTimestamp === reconciledAt;
-  if (ledger.stored && isSameStep && pass.history.hasRun === saved.hasRun) {
-    takeEditedPath(ledger);
+  if (draft.lastReconciled && isSameStep && hasRun(lifecycle) === saved.hasRun) {
+    takeEditedPath(draft);
   } else {
     const spec = standIn(model, saved.isSessionCluster);
     const isCurrent = specDigest(spec) === saved.specDigest;
@@ -52,7 +51,7 @@ export function loadRecord(pass: Pass, { model, saved }: StepOf<'load-record'>):
     const savepointRedeployNonce = spec.job?.initialSavepointPath
       ? saved.savepointRedeployNonce
       : (spec.job?.savepointRedeployNonce ?? saved.savepointRedeployNonce);
-    recordFound(pass, {
+    recordFound(draft, {
       spec: { ...spec, restartNonce: saved.restartNonce, job: spec.job && { ...spec.job, savepointRedeployNonce } },
       hasRun: saved.hasRun,
       phase: saved.phase === 'ROLLED_BACK' && !isCurrent ? 'DEPLOYED' : (saved.phase ?? 'UPGRADING'),
@@ -61,24 +60,24 @@ export function loadRecord(pass: Pass, { model, saved }: StepOf<'load-record'>):
       jobState: saved.jobState,
     });
     if (!record.fresh)
-      pass.notify('Normal', 'Resuming', `Found earlier state through ConfigMap ${restoreRecordRef(pass).name}`);
+      draft.notify(
+        'Normal',
+        'Resuming',
+        `Found earlier state through ConfigMap ${restoreRecordName(model.name, draft.moment.isSessionJob)}`,
+      );
   }
-  pass.reload();
-  return 'observe';
 }
 
 /** Makes the record agree with what was found. It changes nothing else. */
-export function recordAdoption(pass: Pass, { seen }: Situation, { model, found, place }: StepOf<'adopt'>): Next {
-  const { ledger, now } = pass;
-  const earlier = pass.cluster.clusterId;
-  if (found) takeFound(pass, model, found);
-  const { record } = ledger;
+export function recordAdopted(draft: Draft, { model, found, place }: StepOf<'adopt'>, { now, seen }: Situation): void {
+  if (found) takeFound(draft, model, found);
+  const { record } = draft;
   if (typeof seen.saved === 'object') {
     record.fence = Math.max(record.fence, seen.saved.record.fence);
     record.usedNonces ??= seen.saved.record.usedNonces;
   }
   if (place) record.cluster = place.id === model.name ? undefined : place.id;
-  const own = seen.traces?.find(({ id }) => id === pass.cluster.clusterId);
+  const own = seen.traces?.find(({ id }) => id === (record.cluster ?? model.name));
   if (record.run && own?.cluster.jobManager === 'present' && !own.isRecorded) {
     record.run.deploymentUid = own.cluster.parts.jobManager?.metadata.uid;
     // Any text will do for a JobManager that is down: its successor is another process.
@@ -91,16 +90,12 @@ export function recordAdoption(pass: Pass, { seen }: Situation, { model, found, 
   const leftOver = seen.traces?.find(isLeftOver);
   record.retired ??= leftOver && { id: leftOver.id, at: now };
   record.unverified = undefined;
-  pass.verified = true;
-  pass.reload();
-  return found || pass.cluster.clusterId !== earlier ? 'observe' : 'plan';
 }
 
-function takeFound(pass: Pass, model: ResolvedSpec, found: FoundRun): void {
-  const { ledger } = pass;
+function takeFound(draft: Draft, model: SpecSummary, found: FoundRun): void {
   const { job, jobId, restore, run, isRunning = false, mode } = found;
-  const { fence, usedNonces } = ledger.record;
-  ledger.record = {
+  const { fence, usedNonces } = draft.record;
+  draft.record = {
     version: 1,
     fence,
     usedNonces,
@@ -116,7 +111,7 @@ function takeFound(pass: Pass, model: ResolvedSpec, found: FoundRun): void {
     },
   };
   const spec = standIn(model, found.isSessionCluster);
-  recordFound(pass, {
+  recordFound(draft, {
     spec: mode && mode !== model.mode ? { ...spec, mode } : spec,
     hasRun: isRunning,
     phase: isRunning ? 'DEPLOYED' : 'UPGRADING',
@@ -126,25 +121,11 @@ function takeFound(pass: Pass, model: ResolvedSpec, found: FoundRun): void {
   const what = jobId ? `job ${jobId}` : 'the session cluster';
   if (!isRunning) {
     if (jobId || found.isSessionCluster)
-      pass.notify('Normal', 'Resuming', `Found earlier state through what ${what} left`);
+      draft.notify('Normal', 'Resuming', `Found earlier state through what ${what} left`);
   } else if (found.isUncompared) {
     const advice = 'If the spec was edited meanwhile, change spec.restartNonce';
-    pass.notify('Warning', 'Adopted', `Adopted ${what}, which could not be compared with the spec. ${advice}`);
+    draft.notify('Warning', 'Adopted', `Adopted ${what}, which could not be compared with the spec. ${advice}`);
   } else {
-    pass.notify('Normal', 'Adopted', `Adopted ${what}, which the status did not know of`);
+    draft.notify('Normal', 'Adopted', `Adopted ${what}, which the status did not know of`);
   }
-}
-
-export async function adopt(pass: Pass, situation: Situation, step: StepOf<'adopt'>): Promise<Next> {
-  const next = recordAdoption(pass, situation, step);
-  const { kube, owner, ledger } = pass;
-  const own = situation.seen.traces?.find(({ id }) => id === pass.cluster.clusterId)?.cluster;
-  if (own?.jobManager !== 'present') return next;
-  // The garbage collector would take the cluster of a resource that has gone, and may have done so already.
-  for (const deployment of [own.parts.jobManager, own.parts.taskManager]) {
-    if (!deployment || deployment.metadata.ownerReferences?.some(({ uid }) => uid === owner.uid)) continue;
-    await setOwner(kube, deployment, owner).catch(tolerate(404, 422));
-    ledger.record.ingressDue = true;
-  }
-  return next;
 }

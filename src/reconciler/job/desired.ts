@@ -1,0 +1,29 @@
+import type { DeploymentSpec } from '../../api/flink-deployment.js';
+import type { ResolvedSpec } from '../../flink/model/resolved-spec.js';
+import type { Validation } from '../../flink/validation/validate.js';
+import { keepAutoscaling } from './autoscaler.js';
+import type { Job } from './job.js';
+import { directoriesLost, lacksDirectories } from './state/directories.js';
+import { recordUsedNonce } from './state/transitions.js';
+
+/** What should run: the spec under the operator's defaults, with all that overrides it. */
+export interface DesiredState extends Pick<Validation, 'problems' | 'warnings'> {
+  /**
+   * Moves whenever the desired state does. The planner compares specs only when this differs from the recorded one, so
+   * an override that can change by itself has to move it. None can yet, so it is the resource's generation.
+   */
+  revision: number;
+  /** Absent while there are problems. */
+  resolved?: ResolvedSpec;
+}
+
+export function desiredStateOf(job: Job): DesiredState {
+  const { spec } = job.resource;
+  const revision = job.generation;
+  job.apply(recordUsedNonce, (spec as DeploymentSpec | undefined)?.job?.savepointRedeployNonce);
+  const { model, problems, warnings } = job.jobKind.validate(spec, job.state.lastReconciled?.spec);
+  if (!model) return { revision, problems, warnings };
+  if (lacksDirectories(model, job.record, job.resolve))
+    return { revision, problems: [directoriesLost(model, job.record)], warnings };
+  return { revision, problems, warnings, resolved: job.apply(keepAutoscaling, job.withHa(model), job.resolve) };
+}

@@ -1,0 +1,59 @@
+import type { Cause } from '../../reasons.js';
+import { recordUpgradeSavepoint } from '../../snapshot/automatic/triggers.js';
+import { originAfter } from '../../snapshot/disposal/needs.js';
+import { hasRun } from '../lifecycle.js';
+import { savepointDirOf } from '../plan/restore.js';
+import { describeRestorePoint } from '../restore/restore-point.js';
+import type { Situation } from '../situation.js';
+import type { StepOf } from '../step.js';
+import type { Draft } from './draft.js';
+import { isTerminal } from './stored-state.js';
+import { recordCancelling, recordStopped } from './transitions.js';
+
+function explain({ notify }: Draft, why: Cause | undefined): void {
+  if (why) notify(why.reason === 'Rollback' ? 'Normal' : 'Warning', why.reason, why.message);
+}
+
+/** The intent to end the run, stored before Flink or Kubernetes hears of it. */
+export function recordStopIntent(draft: Draft, { stop: intent, why }: StepOf<'stop'>, situation: Situation): void {
+  const { record, moment } = draft;
+  const { desired, stored, seen } = situation;
+  const { run } = record;
+  const redeployNonce = intent.purpose === 'redeploy' ? desired?.spec.job?.savepointRedeployNonce : undefined;
+  const base = { at: moment.now, generation: moment.revision, redeployNonce };
+  record.stop = intent.how === 'savepoint' ? { ...intent, ...base, triggerId: moment.newId() } : { ...intent, ...base };
+  // The Apache operator recorded none for a run that it began.
+  if (!record.final) record.origin ??= originAfter(undefined, record.restore, stored.deployed?.claims);
+  const { latest } = seen.checkpoints ?? {};
+  if (run && latest?.path) run.lastCheckpoint = { id: latest.id, path: latest.path };
+  if (run && (intent.how === 'savepoint' || intent.how === 'cancel')) run.stopSent = true;
+  // If the result is lost, that is where it has to be looked for.
+  if (run && intent.how === 'savepoint') run.setup = { ...run.setup, savepointDir: savepointDirOf(situation) };
+  if (intent.how === 'cancel' && !intent.restore) recordCancelling(draft);
+  explain(draft, why);
+}
+
+/** A cluster that is about to be deleted no longer counts as running. Says whether that is news. */
+export function recordLeaving({ status }: Draft, hasRun: boolean): boolean {
+  const { jobStatus } = status;
+  const wasUp = jobStatus.state === 'RUNNING' || (status.jobManagerDeploymentStatus === 'READY' && hasRun);
+  if (!wasUp || isTerminal(jobStatus.state)) return false;
+  jobStatus.state &&= 'RECONCILING';
+  status.jobManagerDeploymentStatus = 'DEPLOYING';
+  return true;
+}
+
+export function recordStoppedRun(
+  draft: Draft,
+  { target, restore, purpose, why }: StepOf<'stopped'>,
+  situation: Situation,
+): void {
+  explain(draft, why);
+  if (hasRun(situation.lifecycle) && !situation.stored.isSessionCluster) {
+    const kept =
+      restore.from === 'empty' ? 'its state is not kept' : `its state is in ${describeRestorePoint(restore)}`;
+    draft.notify('Normal', 'Suspended', `The job has stopped; ${kept}`);
+    recordUpgradeSavepoint(draft, situation, restore);
+  }
+  recordStopped(draft, target, restore, purpose);
+}

@@ -1,0 +1,74 @@
+// Every reason that a condition or an Event can carry. docs/status.md explains those that need a person.
+import type { Warning } from '../flink/validation/warnings.js';
+import type { Trouble } from '../service/cluster-view.js';
+
+/** The operator will get there unaided. */
+type Progress =
+  | 'Pending'
+  | 'Checking'
+  | 'WarmingUp'
+  | 'Rehearsing'
+  | 'Scaling'
+  | 'Stopping'
+  | 'Stopped'
+  | 'RemovingCluster'
+  | 'Submitting'
+  | 'Starting'
+  | 'Recovering'
+  | 'Deleting'
+  | 'DeletionTimeout'
+  | 'Retrying'
+  | `WaitingFor${'Checkpoint' | 'Cluster' | 'Job' | 'Jobs' | 'Predecessor' | 'Savepoint'}`;
+
+/** A new spec cannot start. */
+export type Refusal =
+  | 'Rejected'
+  | 'ImagePullFailed'
+  | 'QuotaExceeded'
+  | 'JarUnavailable'
+  | 'HaRefused'
+  | 'HaUnreachable'
+  | `${'ServiceAccount' | 'Secret' | 'ConfigMap' | 'PersistentVolumeClaim'}NotFound`;
+
+type SpecFault = 'ValidationError' | 'UnsupportedFlinkVersion' | 'ClusterNotFound' | 'NameTaken' | 'RolledBack';
+type JobFault = 'JobFailed' | 'RestartLoop' | 'NotReadyInTime' | 'SubmissionFailed' | 'Missing' | 'JobNotFound';
+type StopFault = 'SavepointError' | 'CancelTimeout' | 'WarmClusterNotReady' | 'UnmanagedJobs' | 'CleanupFailed';
+type StateFault = 'RestoreFailed' | 'StateRequired' | 'StateWouldBeLost' | 'EarlierStateUnknown';
+type Unknown = 'JobUnknown' | 'JobsUnknown' | 'UnreadableStatus';
+
+/** The reason of a condition. */
+export type Reason =
+  | 'Running'
+  | 'Suspended'
+  | 'Finished'
+  | Progress
+  | Refusal
+  | Trouble['reason']
+  | SpecFault
+  | JobFault
+  | StopFault
+  | StateFault
+  | Unknown;
+
+export type EventReason =
+  | Reason
+  | Warning['reason']
+  | ('SpecChanged' | 'Submit' | 'Upgraded' | 'Rollback' | 'Cleanup' | 'Error' | 'JobStatusChanged' | 'JobException')
+  | (
+      | 'CheckSkipped'
+      | 'ColdUpgrade'
+      | 'RehearsalFailed'
+      | 'RecoverDeployment'
+      | `Restart${'Cancelled' | 'Failed' | 'Unhealthy'}Job`
+    )
+  | ('Adopted' | 'Resuming' | 'NonceAlreadyUsed' | 'NoRestoreRecord' | 'StateRewound' | 'FailoverNeedsLabel')
+  | ('SnapshotError' | 'SnapshotAbandoned' | 'CheckpointError' | 'CheckpointNotFound' | 'InvalidSchedule')
+  | ('SavepointInUse' | 'SavepointKept' | 'DisposingSavepoint' | 'SavepointDisposed');
+
+export interface Cause<Why extends EventReason = EventReason> {
+  reason: Why;
+  message: string;
+}
+
+/** Tools that know the Apache operator test `status.error` for this exact text. */
+export const JOB_NOT_FOUND = 'Job Not Found';
