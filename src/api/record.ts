@@ -57,6 +57,8 @@ const runSchema = z.object({
   downSince: z.number().optional(),
   /** It is not, or may not be, what the recorded spec asks for: its submission arrived late, or it was adopted. */
   outdated: z.boolean().optional(),
+  /** The digest of the spec that it runs, while the recorded spec only stands in for that one. */
+  specDigest: z.string().optional(),
   /** Its JobManager has forgotten it, which happens only to a job that has ended. */
   vanished: z.boolean().optional(),
   /** Flink's start time for the job when it was first seen running. A JobManager that recovers it gives a new one. */
@@ -84,8 +86,9 @@ const intent = {
   purpose: purposeSchema,
   generation: z.number(),
   at: z.number(),
-  /** The `savepointRedeployNonce` that this stop acts on. */
+  /** The nonces that this stop acts on. */
   redeployNonce: z.union([z.number(), z.string()]).optional(),
+  restartNonce: Nonce.optional(),
 };
 const stopSchema = z.discriminatedUnion('how', [
   z.object({ ...intent, how: z.literal('savepoint'), triggerId: z.string() }),

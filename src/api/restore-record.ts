@@ -13,6 +13,9 @@ const restoreRecordSchema = z.object({
   jobState: JobState.optional(),
   /** In place of the spec, which may hold secrets. */
   specDigest: z.string().optional(),
+  /** The two fields of a spec that say where its job runs. */
+  mode: z.enum(['native', 'standalone']).optional(),
+  deploymentName: z.string().optional(),
   restartNonce: Nonce.optional(),
   savepointRedeployNonce: Nonce.optional(),
 });

@@ -178,8 +178,11 @@ export class Controller<T extends Resource> {
 const hashOf = (key: string): number => createHash('sha256').update(key).digest().readUInt32BE();
 
 /** Not a change of status alone, which is mostly the operator's own writing coming back. */
-function isEdited({ metadata: before }: KubeObject, { metadata: after }: KubeObject): boolean {
+function isEdited({ metadata: before, status: had }: Resource, { metadata: after, status: has }: Resource): boolean {
   return (
+    // No operator takes these back: the status was wiped, or an older one put in its place.
+    (!!had?.lifecycleState && !has?.lifecycleState) ||
+    (has?.observedGeneration ?? Infinity) < (had?.observedGeneration ?? 0) ||
     before.uid !== after.uid ||
     before.generation !== after.generation ||
     before.deletionTimestamp !== after.deletionTimestamp ||

@@ -29,12 +29,14 @@ export const stalled = (reason: Reason, message: string, kind: ErrorKind = 'Reco
   errorType: errorType(kind),
 });
 
-export const restorePointUnknown = (why: string): Verdict =>
+export const AS_NEW = 'If it is meant to be a new job, set kubernetes.operator.job.restore-record.enabled to false.';
+
+export const restorePointUnknown = (why: string, { inherited }: { inherited?: boolean } = {}): Verdict =>
   stalled(
     'RestoreFailed',
     `The job stays down: ${why}. Manual restore required. Put its newest checkpoint or savepoint in ` +
       'spec.job.initialSavepointPath and give spec.job.savepointRedeployNonce a value that it has never had, or set ' +
-      'spec.job.upgradeMode to stateless to start empty.',
+      `spec.job.upgradeMode to stateless to start empty.${inherited ? ` ${AS_NEW}` : ''}`,
     'UpgradeFailure',
   );
 
@@ -64,8 +66,10 @@ const WAYS_OUT: Partial<Record<Reason, string>> = {
   Stopping: "Find the task that blocks, in the JobManager's log",
 };
 
-export function blockedDeletion({ reason, message }: Verdict): Verdict {
+export function blockedDeletion(verdict: Verdict): Verdict {
+  const { state, reason, message } = verdict;
   const advice = WAYS_OUT[reason] ?? 'Remove the cause';
   const warning = 'Do not remove the finalizer: the job could go on running with nobody to manage it';
+  if (state === 'stalled') return { ...verdict, message: `${message.replace(/\.$/, '')}. ${warning}.` };
   return stalled(reason, `${message}. ${advice}, and the deletion goes on by itself. ${warning}.`);
 }

@@ -1,9 +1,16 @@
 import type { Service } from '../api/kubernetes.js';
 import type { RestServiceKeys } from '../api/record.js';
 import { restServiceName } from '../flink/names.js';
+import { warmClusterIds } from '../flink/warm/cluster.js';
 import { tolerate, type KubeClient } from '../kube/client.js';
 import { services } from '../kube/kinds.js';
 import { isOwnedBy, NameTakenError } from './cluster-objects.js';
+
+/** `--cascade=orphan` and a restore from a backup take the owner off. */
+const isOurs = (service: Service, name: string): boolean =>
+  service.metadata.ownerReferences?.length
+    ? isOwnedBy(service, 'FlinkDeployment', name)
+    : warmClusterIds(name).includes(service.metadata.labels?.app ?? '');
 
 /**
  * Points `<name>-rest` at a cluster that has another id. The Service passes from the first cluster's Deployment to the
@@ -18,10 +25,8 @@ export async function applyRestService(
 ): Promise<void> {
   const existing = await kube.get(services, restService.metadata);
   if (existing) {
-    const isOrphan =
-      !existing.metadata.ownerReferences && existing.metadata.labels?.type === restService.metadata.labels?.type;
-    const isOurs = isOwnedBy(existing, 'FlinkDeployment', name) || isOwnedBy(existing, 'Deployment', name);
-    if (!isOurs && !isOrphan) throw new NameTakenError('Service', restService.metadata.name);
+    if (!isOurs(existing, name) && !isOwnedBy(existing, 'Deployment', name))
+      throw new NameTakenError('Service', restService.metadata.name);
     const { resourceVersion } = existing.metadata;
     const [labels, annotations] = (['labels', 'annotations'] as const).map((field) => ({
       ...Object.fromEntries(earlier?.[field].map((key) => [key, null]) ?? []),
@@ -43,5 +48,5 @@ export async function readRestService(
   { namespace, name }: { namespace: string; name: string },
 ): Promise<Service | undefined> {
   const found = await kube.get(services, { namespace, name: restServiceName(name) });
-  return found && isOwnedBy(found, 'FlinkDeployment', name) ? found : undefined;
+  return found && isOurs(found, name) ? found : undefined;
 }

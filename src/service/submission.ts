@@ -77,15 +77,21 @@ export async function releaseHeld(kube: KubeClient, { jobManager, taskManager }:
   }
 }
 
-async function setField(kube: KubeClient, { metadata }: Deployment, path: string, value: unknown): Promise<void> {
-  await kube.patch(deployments, metadata, [
+async function setField(
+  kube: KubeClient,
+  kind: Kind,
+  { metadata }: KubeObject,
+  path: string,
+  value: unknown,
+): Promise<void> {
+  await kube.patch(kind, metadata, [
     { op: 'test', path: '/metadata/uid', value: metadata.uid },
     { op: 'add', path, value },
   ]);
 }
 
 export const setReplicas = (kube: KubeClient, deployment: Deployment, replicas: number): Promise<void> =>
-  setField(kube, deployment, '/spec/replicas', replicas);
+  setField(kube, deployments, deployment, '/spec/replicas', replicas);
 
-export const setOwner = (kube: KubeClient, deployment: Deployment, owner: OwnerReference): Promise<void> =>
-  setField(kube, deployment, '/metadata/ownerReferences', [owner]);
+export const setOwner = (kube: KubeClient, kind: Kind, object: KubeObject, owner: OwnerReference): Promise<void> =>
+  setField(kube, kind, object, '/metadata/ownerReferences', [owner]);

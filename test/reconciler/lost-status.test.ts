@@ -3,6 +3,7 @@ import { crds } from '../../src/api/crds.js';
 import { RECORD_KEY } from '../../src/api/record.js';
 import { configMaps, customResourceDefinitions, deployments } from '../../src/kube/kinds.js';
 import { JOB_KINDS, MINUTE, PeopleRig } from '../support/people.js';
+import { optionsOf } from '../support/rig.js';
 
 const wipe = (rig) => rig.setStatus(undefined);
 const wipeAll = (rig) => (wipe(rig), rig.deleteRestoreRecords());
@@ -274,4 +275,94 @@ describe('the restore record', () => {
     await rig.expectAfter(1);
     expect(rig.events('NoRestoreRecord')).to.not.have.length(0);
   });
+});
+
+describe('a session job whose record is older than its job', () => {
+  it('is adopted when both its status and its restore record come from a backup', async () => {
+    const rig = await PeopleRig.running('session');
+    const ref = { name: 'orders.job-restore-record' };
+    const [status, { data }] = [rig.status(), rig.api.get(configMaps, ref)];
+    await rig.upgrade();
+    await rig.unseen(() => (rig.api.edit(configMaps, ref, { data }), rig.setStatus(status)));
+    await rig.expectAfter(1);
+  });
+
+  it('stays on its cluster when it is deleted by force and applied on another', async () => {
+    const rig = await PeopleRig.running('session', { job: { upgradeMode: 'stateless' } });
+    rig.create({ name: 'other', job: null });
+    await rig.ready('other');
+    await rig.force();
+    rig.submit('orders', { upgradeMode: 'stateless' }, { deploymentName: 'other' });
+    expect(await rig.expectStalled('ValidationError')).to.include('deploymentName');
+    rig.edit({ deploymentName: 'shared' });
+    await rig.expectAfter(0);
+  });
+
+  it('is not rewound when its JobManager goes after a submission that nobody saw', async () => {
+    const rig = await PeopleRig.running('session', { ha: false });
+    const mend = rig.api.intercept(({ proxyPath }) => (proxyPath?.endsWith('/run') ? { hang: 'after' } : undefined));
+    rig.restart();
+    await rig.until(() => rig.runs().length === 2);
+    await rig.unseen(async () => {
+      await rig.clock.advance(20_000);
+      mend();
+      rig.cluster.kubelet.crash(rig.pods('jobmanager')[0]);
+    });
+    rig.runsBefore++;
+    await rig.expectStalled('RestoreFailed');
+  });
+});
+
+describe('a status that is lost', () => {
+  it('is back within seconds', async () => {
+    const rig = await PeopleRig.running('cold');
+    wipe(rig);
+    await rig.until(() => rig.holds('Ready'), 2000);
+  });
+
+  it('after a rollback does not make the failed spec Ready, and a revert restarts nothing', async () => {
+    const rig = await PeopleRig.running('cold', { config: optionsOf({ 'deployment.rollback.enabled': true }) });
+    rig.flink.misbehave({ main: 'throw' }, ({ args }) => args?.includes('bad'));
+    rig.edit({ job: { args: ['bad'] } });
+    await rig.stalled('RolledBack');
+    rig.runsBefore++;
+    await rig.unseen(() => wipe(rig));
+    await rig.expectStalled('RolledBack');
+    rig.edit({ job: { args: null } });
+    await rig.expectAfter(0);
+  });
+
+  for (const kind of JOB_KINDS) {
+    it(`beside an invalid spec leaves a ${kind} job managed, and a revert restarts nothing`, async () => {
+      const rig = await PeopleRig.running(kind);
+      await rig.unseen(() => (wipe(rig), rig.edit({ job: { parallelism: -1 } })));
+      await rig.expectStalled('ValidationError');
+      expect(rig.status().jobStatus).to.include({ jobId: rig.runs().at(-1).jobId, state: 'RUNNING' });
+      rig.edit({ job: { parallelism: kind === 'session' ? 1 : 2 } });
+      await rig.expectAfter(0);
+    });
+  }
+});
+
+describe("a manifest that is copied with the operator's finalizer", () => {
+  for (const [what, fields] of Object.entries({
+    stateful: {},
+    'without directories': {
+      ha: null,
+      job: { upgradeMode: undefined },
+      config: { 'state.checkpoints.dir': undefined, 'state.savepoints.dir': undefined },
+    },
+  })) {
+    it(`${what} stays down until it is declared new, as its status advises`, async () => {
+      const rig = await PeopleRig.running('cold', fields);
+      const { metadata, spec } = rig.get();
+      rig.api.create(rig.kind, {
+        metadata: { namespace: 'default', name: 'copy', finalizers: metadata.finalizers },
+        spec,
+      });
+      expect(await rig.expectStalled('RestoreFailed', 'copy')).to.include('restore-record.enabled to false');
+      rig.edit({ flinkConfiguration: optionsOf({ 'job.restore-record.enabled': false }) }, 'copy');
+      await rig.ready('copy');
+    });
+  }
 });

@@ -34,7 +34,7 @@ const advice = (logs: string, pods: string): [reason: RegExp, next: string][] =>
   [/^SnapshotFailed$/, 'Remove the cause, then create a FlinkStateSnapshot with a new name'],
 ];
 
-export function whatNext({ health, reason, jobState, namespace }: Summary, clusterId: string): string {
+export function whatNext({ health, reason, lifecycle, jobState, namespace }: Summary, clusterId: string): string {
   const kubectl = (verb: string, more = '') => `kubectl ${verb} -n ${namespace} -l app=${clusterId}${more}`;
   const known = advice(kubectl('logs', ',component=jobmanager --tail=200'), kubectl('describe pods'));
   const [, next] = known.find(([pattern]) => pattern.test(reason)) ?? [];
@@ -42,7 +42,8 @@ export function whatNext({ health, reason, jobState, namespace }: Summary, clust
     health === 'Stalled' && jobState === 'RUNNING' && reason !== 'RestartLoop'
       ? '. The job keeps running meanwhile'
       : '';
-  if (next) return next + spared;
+  // A deletion's message has its own way out.
+  if (next && lifecycle !== 'DELETING') return next + spared;
   if (health === 'Stalled') return FOLLOW + spared;
   return health === 'Working' ? 'Wait: the operator goes on by itself' : 'Nothing';
 }

@@ -3,6 +3,7 @@ import type { ResolvedSpec } from '../../flink/model/resolved-spec.js';
 import type { Validation } from '../../flink/validation/validate.js';
 import { keepAutoscaling } from './autoscaler.js';
 import type { Job } from './job.js';
+import { recordRecognized } from './state/adopted.js';
 import { directoriesLost, lacksDirectories } from './state/directories.js';
 import { recordUsedNonce } from './state/transitions.js';
 
@@ -23,7 +24,9 @@ export function desiredStateOf(job: Job): DesiredState {
   job.apply(recordUsedNonce, (spec as DeploymentSpec | undefined)?.job?.savepointRedeployNonce);
   const { model, problems, warnings } = job.jobKind.validate(spec, job.state.lastReconciled?.spec);
   if (!model) return { revision, problems, warnings };
-  if (lacksDirectories(model, job.record, job.resolve))
+  job.apply(recordRecognized, model.spec);
+  // A session job's directories may be its cluster's, so while that is missing nothing can be said of them.
+  if (job.jobKind.sessionCluster?.state !== 'missing' && lacksDirectories(model, job.record, job.resolve))
     return { revision, problems: [directoriesLost(model, job.record)], warnings };
   return { revision, problems, warnings, resolved: job.apply(keepAutoscaling, job.withHa(model), job.resolve) };
 }

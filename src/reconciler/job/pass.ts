@@ -86,7 +86,11 @@ export class Pass extends Job {
     if (isChanged) {
       await this.#write(status);
       // A failure has had its Event already.
-      this.apply(recordConditions, status, told === failure ? undefined : shown);
+      this.apply(
+        recordConditions,
+        status,
+        verdict === failure && (told === failure || this.moment.deleting) ? undefined : shown,
+      );
       this.stamp = stampOf(this.state, this.moment);
     }
     this.flushNotices();

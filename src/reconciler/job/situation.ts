@@ -108,9 +108,10 @@ export interface Situation {
   /** Those of the resource's spec, or of the last valid one. */
   options: Options;
   uid?: string;
-  /** When the resource's deletion was asked for, and what stands in for its spec if it has never had a valid one. */
+  /** When the resource's deletion was asked for. */
   deletedAt?: number;
-  blank?: SpecSummary;
+  /** What can be made of an invalid spec, while no other is recorded. */
+  invalid?: SpecSummary;
   stored: StateView<SpecSummary>;
   seen: Observation;
 }

@@ -38,8 +38,9 @@ export interface Target {
 export type Fetch =
   | {
       action: 'fetch';
-      at: 'checkpoints' | 'savepoint' | 'crd' | 'session-jobs' | 'storage' | 'spare' | 'restore-record';
+      at: 'savepoint' | 'crd' | 'session-jobs' | 'storage' | 'spare' | 'restore-record';
     }
+  | { action: 'fetch'; at: 'checkpoints'; jobId?: string }
   | { action: 'fetch'; at: 'ha'; settings: HaSettings }
   | { action: 'fetch'; at: 'prior-state' | 'traces' | 'ha-rights'; model: SpecSummary };
 

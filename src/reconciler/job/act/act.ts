@@ -1,4 +1,7 @@
+import type { KubeObject } from '../../../api/kubernetes.js';
 import { tolerate } from '../../../kube/client.js';
+import { deployments, services } from '../../../kube/kinds.js';
+import { readRestService } from '../../../service/rest-service.js';
 import { setOwner } from '../../../service/submission.js';
 import { working } from '../../verdict.js';
 import type { Pass } from '../pass.js';
@@ -40,7 +43,13 @@ export async function act(pass: Pass, situation: Situation, step: Action): Promi
     case 'go-cold':
     case 'discard-spare':
       return 'plan';
-    case 'load-record':
+    case 'load-record': {
+      // This pass was set up for the session cluster that the spec names.
+      const isElsewhere = (step.saved.deploymentName ?? pass.cluster.clusterId) !== pass.cluster.clusterId;
+      if (!isElsewhere) return 'observe';
+      await pass.save(working('Pending', 'Looking for the job on its session cluster'));
+      return { requeueAfterMs: 0 };
+    }
     case 'switch-cluster':
       return 'observe';
     case 'adopt':
@@ -90,14 +99,18 @@ export async function act(pass: Pass, situation: Situation, step: Action): Promi
 
 /** The garbage collector would take the cluster of a resource that has gone, and may have done so already. */
 async function takeOwnership(pass: Pass, { seen }: Situation): Promise<void> {
-  const { kube, owner } = pass;
+  const { kube, owner, ref } = pass;
   const own = seen.traces?.find(({ id }) => id === pass.cluster.clusterId)?.cluster;
   if (own?.jobManager !== 'present') return;
-  for (const deployment of [own.parts.jobManager, own.parts.taskManager]) {
-    if (!deployment || deployment.metadata.ownerReferences?.some(({ uid }) => uid === owner.uid)) continue;
-    await setOwner(kube, deployment, owner).catch(tolerate(404, 422));
-    pass.apply(updateRecord, { ingressDue: true });
-  }
+  const isAnothers = ({ metadata }: KubeObject) => !metadata.ownerReferences?.some(({ uid }) => uid === owner.uid);
+  const disowned = [own.parts.jobManager, own.parts.taskManager].filter((each) => !!each).filter(isAnothers);
+  if (disowned.length === 0) return;
+  const restService = pass.record.cluster && (await readRestService(kube, ref));
+  pass.apply(updateRecord, { ingressDue: true });
+  // A deposed operator would give the cluster to a resource that has gone.
+  await pass.commit(working('Recovering', 'Adopting the cluster'));
+  for (const deployment of disowned) await setOwner(kube, deployments, deployment, owner).catch(tolerate(404, 422));
+  if (restService) await setOwner(kube, services, restService, owner).catch(tolerate(404, 422));
 }
 
 async function check(pass: Pass, { model }: StepOf<'check'>): Promise<Next> {

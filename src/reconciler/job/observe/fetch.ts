@@ -18,7 +18,7 @@ export async function fetchFact(pass: Pass, step: Fetch): Promise<void> {
   const { stop, run } = pass.record;
   switch (step.at) {
     case 'checkpoints':
-      return askFlink(pass, seen, async () => (seen.checkpoints = await pass.flink.checkpoints(jobId)));
+      return askFlink(pass, seen, async () => (seen.checkpoints = await pass.flink.checkpoints(step.jobId ?? jobId)));
     case 'savepoint': {
       const triggerId = stop?.how === 'savepoint' ? stop.triggerId : '';
       return askFlink(pass, seen, async () => {

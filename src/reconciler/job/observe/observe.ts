@@ -11,6 +11,7 @@ import { lifecycleOf } from '../lifecycle.js';
 import type { RunMemory } from '../memory.js';
 import type { Pass } from '../pass.js';
 import { placementOf } from '../placement.js';
+import { namesakesOf } from '../plan/adoption.js';
 import { viewForSessionJob } from '../session/job-view.js';
 import { listSharedJobs } from '../session/listing.js';
 import { readSessionCluster, type SessionCluster } from '../session/session-cluster.js';
@@ -70,12 +71,15 @@ export async function observe(pass: Pass, { live }: { live: boolean }): Promise<
   const stray = sessionCluster ? undefined : await findStray(pass);
   seen.stray = stray?.id;
   pass.seen = seen;
-  pass.apply(updateStatusFrom, situationOf(pass));
-  // A Deployment is released only once the record has its uid, so with any other the record is not the newest.
-  const isUnrecorded =
-    cluster.jobManager === 'present' && !isRecordedCluster(pass.record, pass.cluster.clusterId, cluster);
-  if (!sessionCluster && !pass.verified && (isUnrecorded || stray?.isReleased))
-    pass.apply(updateRecord, { unverified: record.unverified ?? 'foreign' });
+  const situation = situationOf(pass);
+  pass.apply(updateStatusFrom, situation);
+  // A Deployment is released only once the record has its uid, and a job is submitted only once it has its id.
+  const isUnrecorded = sessionCluster
+    ? namesakesOf(situation).length > 0
+    : stray?.isReleased ||
+      (cluster.jobManager === 'present' && !isRecordedCluster(pass.record, pass.cluster.clusterId, cluster));
+  if (isUnrecorded && !pass.verified)
+    pass.apply(updateRecord, { unverified: record.unverified ?? (sessionCluster ? 'lost' : 'foreign') });
 }
 
 /** The planner's input. */
@@ -89,9 +93,14 @@ export function situationOf(pass: Pass): Situation {
     lifecycle: lifecycleOf(stored.record, hasRun),
     placement: placementOf(stored.record, sessionCluster),
     desired: summary(desired.resolved),
-    blank: deletedAt === undefined ? undefined : summary(pass.blank),
+    invalid: desired.resolved || reconciled ? undefined : summary(readable(pass)),
     stored: { ...stored, reconciled: summary(reconciled), stable: summary(stable), deployed: summary(deployed) },
   };
+}
+
+function readable({ jobKind, resource, resolve }: Pass): ResolvedSpec {
+  const parsed = jobKind.parse(resource.spec);
+  return resolve(('spec' in parsed ? parsed.spec : parsed.remainder) ?? {});
 }
 
 async function observeCluster(pass: Pass, live: boolean): Promise<{ cluster: ClusterView; isLive: boolean }> {

@@ -3,9 +3,10 @@
 import { OPTION_PREFIX } from '../../../api/options.js';
 import type { RestorePoint } from '../../../api/record.js';
 import { isNewer, restoreRecordName } from '../../../api/restore-record.js';
+import { outlivesPods } from '../../../flink/model/durability.js';
 import type { SpecSummary } from '../../../flink/model/summary.js';
 import type { JobOverview } from '../../../flink/rest/rest.js';
-import { stalled, working } from '../../verdict.js';
+import { AS_NEW, stalled, working } from '../../verdict.js';
 import { hasRun } from '../lifecycle.js';
 import type { Trace } from '../observe/traces.js';
 import type { SharedCluster } from '../placement.js';
@@ -13,7 +14,7 @@ import type { Situation } from '../situation.js';
 import { isSuspended, isTerminal } from '../state/stored-state.js';
 import { wait, type FoundRun, type Step, type StepOf } from '../step.js';
 import { waitForSessionCluster } from './session-job.js';
-import { wasSubmittedByApache } from './stopped.js';
+import { waitForValidSpec, wasSubmittedByApache } from './stopped.js';
 
 /** A Deployment's time of creation is cut to the second. */
 const CREATION_MS = 1000;
@@ -28,10 +29,8 @@ const UNKNOWN_START = unknownPoint('what the job was started from was lost with 
 export function planAdoption(situation: Situation): Step {
   const { desired, stored, seen, placement, options } = situation;
   const { record, job, since } = stored;
-  // Whatever its spec, a resource can be deleted.
-  const model = desired ?? stored.reconciled ?? situation.blank;
-  if (!model) return wait(working('Pending', 'Waiting for a valid spec'), options['reconcile.interval']);
-
+  const model = desired ?? stored.reconciled ?? situation.invalid;
+  if (!model) throw new Error('there is no spec to adopt a job under');
   const { saved } = seen;
   if (!saved) return { action: 'fetch', at: 'restore-record' };
   if (typeof saved === 'object') {
@@ -43,6 +42,8 @@ export function planAdoption(situation: Situation): Step {
       isNewer(saved, { ...record, jobId: job.jobId, reconciledAt: since });
     if (knowsMore && !isDeclined) return { action: 'load-record', model, saved };
   }
+  // Whatever its spec, a resource can be deleted.
+  if (model === situation.invalid && situation.deletedAt === undefined) return waitForValidSpec(situation);
   return placement.on === 'session-cluster'
     ? adoptSessionJob(situation, model, placement.cluster)
     : adoptCluster(situation, model);
@@ -56,29 +57,35 @@ function unknownJob({ options }: Situation, message: string): Step {
 /** Whether something that began at this time can be what the record is too old to know of. */
 const isAfterRecord = ({ stored: { record, since } }: Situation, time: number) => !!record.fresh || time >= since;
 
+/** The jobs on a session cluster that may be a run of this job which its record is too old to know of. */
+export function namesakesOf(situation: Situation): JobOverview[] {
+  const { desired, stored, seen } = situation;
+  const { record, job: recorded, reconciled } = stored;
+  const model = desired ?? reconciled;
+  if (record.submitting || (seen.job.reach === 'listed' && isLive(seen.job))) return [];
+  const isLost = record.fresh && hasLostItsPast(situation);
+  return (seen.jobs ?? []).filter((job) => {
+    if (job.id === recorded.jobId || !isAfterRecord(situation, job.startTime)) return false;
+    if (isLive(job)) return isLost || job.name === model?.jobName || job.name === recorded.jobName;
+    // Other jobs may share any other name, and an ordinary deletion leaves an ended job of this one.
+    return job.name === model?.name && (!record.fresh || isLost);
+  });
+}
+
 function adoptSessionJob(situation: Situation, model: SpecSummary, cluster: SharedCluster): Step {
-  const { stored, seen, deletedAt } = situation;
+  const { lifecycle, seen, deletedAt } = situation;
   const { jobs, sessionJobs } = seen;
-  const { fresh, unverified, submitting } = stored.record;
-  const asRecorded: Step = { action: 'adopt', model };
-  if (submitting || (seen.job.reach === 'listed' && isLive(seen.job))) return asRecorded;
-  const mayWait = fresh && deletedAt === undefined && !(cluster.state === 'missing' && isSuspended(model.spec));
+  const isNew = lifecycle.is === 'new';
+  const mayWait = isNew && deletedAt === undefined && !(cluster.state === 'missing' && isSuspended(model.spec));
   const waiting = !jobs && mayWait && waitForSessionCluster(situation);
   if (waiting) return waiting;
 
-  const isLost = fresh && hasLostItsPast(situation);
-  const name = model.jobName;
-  const suspects = (jobs ?? []).filter(
-    (job) =>
-      job.id !== stored.job.jobId &&
-      isAfterRecord(situation, job.startTime) &&
-      // An ordinary deletion leaves a cancelled job of the same name.
-      (job.name === name ? isLive(job) || unverified === 'lost' : isLost && isLive(job)),
-  );
+  const suspects = namesakesOf(situation);
   if (suspects.length > 0 && !sessionJobs) return { action: 'fetch', at: 'session-jobs' };
   const unmanaged = suspects.filter(({ id }) => !sessionJobs?.some(({ jobId }) => jobId === id));
-  const [newest] = unmanaged.filter((job) => job.name === name).sort(liveThenNewest);
-  const live = unmanaged.filter((job) => isLive(job) && (job.name === name || !newest));
+  const named = unmanaged.filter((job) => job.name === model.jobName || !isLive(job));
+  const [newest] = named.sort(liveThenNewest);
+  const live = (newest ? named : unmanaged).filter(isLive);
   if (deletedAt === undefined && live.length > (newest ? 1 : 0)) {
     const listed = live.map((job) => `${job.id} (${job.name})`).join(', ');
     const advice = newest
@@ -90,15 +97,19 @@ function adoptSessionJob(situation: Situation, model: SpecSummary, cluster: Shar
       `these jobs, which no FlinkSessionJob manages, may be this one: ${listed}. ${advice}.`,
     );
   }
-  if (!newest) return fresh ? withoutRun(situation, model, false) : asRecorded;
-  const run = { setup: model.setup, process: seen.cluster.process };
-  return { action: 'adopt', model, found: { ...foundJob(newest), run, isRunning: true, isUncompared: true } };
+  if (!newest) return isNew ? withoutRun(situation, model, false) : { action: 'adopt', model };
+
+  // Its directories may have gone with the status. Its checkpoints show whether it had any.
+  if (!model.setup.durable && !seen.checkpoints) return { action: 'fetch', at: 'checkpoints', jobId: newest.id };
+  const [checkpointDir, inside] = seen.checkpoints?.latest?.path?.split(`/${newest.id}/`) ?? [];
+  const lasting = inside && checkpointDir && outlivesPods(checkpointDir, cluster) && { checkpointDir, durable: true };
+  const run = { setup: { ...model.setup, ...lasting }, process: seen.cluster.process };
+  const found = { jobId: newest.id, job: newest, restore: UNKNOWN_START, run, isRunning: true, isUncompared: true };
+  return { action: 'adopt', model, found };
 }
 
 const liveThenNewest = (a: JobOverview, b: JobOverview) =>
   Number(isLive(b)) - Number(isLive(a)) || b.startTime - a.startTime;
-
-const foundJob = (job: JobOverview) => ({ jobId: job.id, job, restore: UNKNOWN_START });
 
 /** A cluster that is not the record's, and the job that it has or would recover. */
 interface Candidate {
@@ -216,14 +227,15 @@ function adoptRemains(situation: Situation, model: SpecSummary, traces: Trace[])
 }
 
 const hasLostItsPast = ({ stored: { record }, seen: { saved } }: Situation): boolean =>
-  saved === 'unreadable' || (record.unverified === 'lost' && saved !== 'never-started');
+  saved === 'unreadable' || (record.unverified === 'lost' && saved === 'none');
 
 /** Nothing says where the state is. The job is new only if nothing says that it has had any. */
 function withoutRun(situation: Situation, model: SpecSummary, hadCluster: boolean): Step {
   const { stored, seen, options, deletedAt } = situation;
   const hasPast = hadCluster || hasLostItsPast(situation);
   const isDeclined = !options['job.restore-record.enabled'] || deletedAt !== undefined;
-  if (!hasPast || model.upgradeMode === 'stateless' || isDeclined) return { action: 'adopt', model };
+  if (!hasPast || !model.spec.job || model.spec.job.upgradeMode === 'stateless' || isDeclined)
+    return { action: 'adopt', model };
   if (seen.saved === 'unreadable') {
     const message =
       `ConfigMap ${restoreRecordName(model.name, situation.placement.on === 'session-cluster')} holds this job's restore point, but cannot be read. ` +
@@ -232,6 +244,12 @@ function withoutRun(situation: Situation, model: SpecSummary, hadCluster: boolea
     return wait(stalled('RestoreFailed', message), options['observer.progress-check.interval']);
   }
   const sign = hadCluster ? 'a cluster of this name was still there' : "it came with the operator's finalizer";
-  const restore = unknownPoint(`the resource has no record of its state, yet it is not new, since ${sign}`);
+  const why = `the resource has no record of its state, yet it is not new, since ${sign}`;
+  if (model.upgradeMode === 'stateless') {
+    const advice = 'If it had state, put its directories back. If not, set spec.job.upgradeMode to stateless.';
+    const verdict = stalled('RestoreFailed', `The job stays down: ${why}. ${advice} ${AS_NEW}`, 'UpgradeFailure');
+    return wait(verdict, options['reconcile.interval']);
+  }
+  const restore = unknownPoint(why);
   return { action: 'adopt', model, found: { jobId: stored.job.jobId, restore, run: { setup: model.setup } } };
 }

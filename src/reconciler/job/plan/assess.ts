@@ -9,6 +9,11 @@ import { waitForSessionCluster } from './session-job.js';
 /** A JobManager that has just taken over needs a moment to recover its job. */
 const RECOVERY_GRACE_MS = 60_000;
 
+const NOT_FOUND = stalled(
+  'JobNotFound',
+  `${JOB_NOT_FOUND}: its JobManager no longer lists it, so it may have ended. To run it again, change spec.restartNonce`,
+);
+
 /** Whether the job failed because the path that it was to restore does not exist. A restart would look there again. */
 export const missedItsState = ({ record: { restore, run } }: Situation['stored']): boolean =>
   restore.from === 'path' && /Cannot find (checkpoint or savepoint|meta data) file/.test(run?.failure?.message ?? '');
@@ -44,7 +49,7 @@ export function assess(situation: Situation): Wait {
     return ended({ state: 'stalled', reason, message, errorType: type });
   }
   if (record.run?.vanished || (situation.placement.on === 'session-cluster' && cluster.jobManager !== 'present'))
-    return routine(stalled('JobNotFound', JOB_NOT_FOUND));
+    return routine(NOT_FOUND);
   if (cluster.jobManager !== 'present')
     return routine(stalled('Missing', 'The JobManager Deployment is missing', 'MissingJobManager'));
   if (seen.restartLoop) return inMotion(stalled('RestartLoop', `The job keeps restarting: ${seen.restartLoop}`));
@@ -73,7 +78,7 @@ export function assess(situation: Situation): Wait {
   }
   const lostFor = now - Math.max(cluster.changedAt, Number(job.updateTime ?? 0));
   if (seen.job.reach === 'unlisted' && record.run?.ranSince !== undefined && lostFor > RECOVERY_GRACE_MS) {
-    return inMotion(stalled('JobNotFound', JOB_NOT_FOUND));
+    return inMotion(NOT_FOUND);
   }
   const doing =
     seen.job.reach === 'listed'

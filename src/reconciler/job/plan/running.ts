@@ -10,7 +10,7 @@ import { assess } from './assess.js';
 import { planRepair, planRollback } from './repair.js';
 import { chooseStop } from './stop-method.js';
 import { continueStop, forget, isAbandoning } from './stopping.js';
-import { needsAction, targetOf } from './target.js';
+import { hasOnlyStandIn, needsAction, targetOf } from './target.js';
 import { planWarmUpgrade } from './warm.js';
 
 const RECHECK_MS = 20_000;
@@ -51,6 +51,7 @@ export function planRunning(situation: Situation): Step {
   const { revision, stored, seen } = situation;
   const { record, phase } = stored;
   const { target, deployed, change } = changeOf(situation);
+  if (hasOnlyStandIn(situation)) return assess(situation);
   if (seen.cluster.jobManager === 'held' && !needsAction(change)) return { action: 'release' };
 
   if (needsAction(change)) {
@@ -66,7 +67,11 @@ export function planRunning(situation: Situation): Step {
   if (record.scaling && !seen.cannotScale && canScale(situation, deployed, target.model))
     return { action: 'scale', target };
   if (target.isCurrent && record.generation !== revision && phase !== 'ROLLING_BACK') {
-    return { action: 'accept', target, phase: target.rollback ? 'ROLLED_BACK' : 'DEPLOYED' };
+    return {
+      action: 'accept',
+      target,
+      phase: phase === 'ROLLED_BACK' && !needsAction(target.change) ? phase : 'DEPLOYED',
+    };
   }
   return planRollback(situation, target) ?? planRepair(situation, target) ?? assess(situation);
 }
@@ -93,15 +98,19 @@ function planChange(situation: Situation, target: Target, change: Target['change
     if (!checks || (checks.failure && now - checks.at >= RECHECK_MS)) return { action: 'check', model };
     if (checks.failure) return wait(refused(checks.failure), checks.at + RECHECK_MS - now);
   }
-  // Whatever comes of it is known within a bounded time, and the pass that learns it plans again.
-  const awaitsSavepoint = stored.job.savepointInfo?.triggerId && stored.job.state === 'RUNNING';
-  if (awaitsSavepoint && situation.lifecycle.is === 'running' && !options['job.upgrade.ignore-pending-savepoint']) {
-    const waiting = working('WaitingForSavepoint', 'Waiting for a savepoint in progress');
-    return wait(waiting, options['observer.progress-check.interval']);
-  }
   const purpose = change === 'redeploy' ? 'redeploy' : suspends ? 'suspend' : 'upgrade';
   const warm = purpose === 'upgrade' ? planWarmUpgrade(situation, target, isDown(situation)) : undefined;
-  return warm ?? chooseStop(situation, { purpose, mode: model.upgradeMode, target });
+  const step = warm ?? chooseStop(situation, { purpose, mode: model.upgradeMode, target });
+  // Whatever comes of it is known within a bounded time, and the pass that learns it plans again.
+  const awaitsSavepoint =
+    stored.job.savepointInfo?.triggerId && stored.job.state === 'RUNNING' && situation.lifecycle.is === 'running';
+  const goesAhead = step.action !== 'fetch' && step.action !== 'wait';
+  return goesAhead && awaitsSavepoint && !options['job.upgrade.ignore-pending-savepoint']
+    ? wait(
+        working('WaitingForSavepoint', 'Waiting for a savepoint in progress'),
+        options['observer.progress-check.interval'],
+      )
+    : step;
 }
 
 /** A job that is down has nothing to lose by an unchecked spec. One that merely does not answer may be working. */

@@ -110,7 +110,7 @@ function holdBack(situation: Situation, purpose: Purpose): Step {
       : 'set spec.job.upgradeMode to stateless';
   const message =
     'The job is left as it is, because its state would be inside a pod that goes. While it runs, set ' +
-    `${SAVEPOINT_DIR} to an object store, or to a persistent volume that its pods already mount. To discard the state, ${discard}.`;
+    `${SAVEPOINT_DIR} in this resource's flinkConfiguration to an object store, or to a persistent volume that its pods already mount. To discard the state, ${discard}.`;
   return stall(situation, stalled('StateWouldBeLost', message, 'UpgradeFailure'));
 }
 

@@ -9,8 +9,11 @@ import { nameTaken } from './assess.js';
 import { initialRestorePoint, redeploy, restorePointOf } from './restore.js';
 import { sessionRestorePoint } from './session-cluster.js';
 import { waitForSessionCluster } from './session-job.js';
-import { needsAction, submittedTarget, targetOf } from './target.js';
+import { hasOnlyStandIn, needsAction, submittedTarget, targetOf } from './target.js';
 import { planHandOver } from './warm.js';
+
+export const waitForValidSpec = ({ options }: Situation): Step =>
+  wait(working('Pending', 'Waiting for a valid spec'), options['reconcile.interval']);
 
 /** The plan for a resource with no job: new, suspended, or between the two halves of an upgrade. */
 export function planStart(situation: Situation): Step {
@@ -19,7 +22,7 @@ export function planStart(situation: Situation): Step {
   const { cluster } = seen;
   const routineMs = options['reconcile.interval'];
   const target = targetOf(situation);
-  if (!target) return wait(working('Pending', 'Waiting for a valid spec'), routineMs);
+  if (!target || hasOnlyStandIn(situation)) return waitForValidSpec(situation);
   const suspended = isSuspended(target.model.spec);
 
   if (wasSubmittedByApache(situation) && stored.reconciled)
@@ -102,12 +105,12 @@ function planFirstStart(situation: Situation, target: Target): Step | undefined 
       return step.action === 'submit' ? { ...step, inherited: { jobId: priorState.jobId } } : step;
     }
   }
-  return situation.stored.record.fresh ? asSpecified() : undefined;
+  return situation.stored.record.fresh || !situation.options['job.restore-record.enabled'] ? asSpecified() : undefined;
 }
 
-function start({ placement, seen, options }: Situation, target: Target, restore: RestorePoint): Step {
+function start({ placement, stored, seen, options }: Situation, target: Target, restore: RestorePoint): Step {
   const routineMs = options['reconcile.interval'];
-  if (restore.from === 'unknown') return wait(restorePointUnknown(restore.why), routineMs);
+  if (restore.from === 'unknown') return wait(restorePointUnknown(restore.why, stored.record), routineMs);
   if (restore.from === 'empty' && target.model.spec.job && options['job.require-state'])
     return wait(stateRequired, routineMs);
   // Read before the intent is stored, so that a deposed operator can only ever delete what was there then.

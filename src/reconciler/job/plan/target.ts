@@ -6,6 +6,9 @@ import type { Target } from '../step.js';
 
 export const needsAction = (change: Target['change']): boolean => change !== 'none' && change !== 'ignore';
 
+/** The spec is invalid, and the recorded one is not known to be any better, since it is not what ran. */
+export const hasOnlyStandIn = ({ desired, stored }: Situation): boolean => !desired && !!stored.record.run?.specDigest;
+
 /** What should run, or `undefined` while there has never been a valid spec. */
 export function targetOf({ lifecycle, desired, revision, stored }: Situation): Target | undefined {
   const { reconciled, record, phase } = stored;

@@ -1,9 +1,10 @@
 // A warm upgrade as more steps of the one plan: start a spare cluster, stop the job, hand over.
 import type { RestorePoint } from '../../../api/record.js';
 import { EXIT_OTHER_JARS, JAR_CONTAINER } from '../../../flink/warm/cluster.js';
+import { componentLabelOf } from '../../../service/cluster-objects.js';
 import { stalled, working } from '../../verdict.js';
 import type { Situation, SpareView } from '../situation.js';
-import { isSuspended, isTerminal } from '../state/stored-state.js';
+import { isSuspended, isTerminal, mayRerun } from '../state/stored-state.js';
 import { wait, type Step, type Target } from '../step.js';
 import { hasJustEnded } from '../step-rules.js';
 import { chooseStop } from './stop-method.js';
@@ -91,8 +92,19 @@ export function planHandOver(situation: Situation, target: Target): Step | undef
   const isUsable = final && (restore.from === 'path' || (restore.from === 'empty' && !options['job.require-state']));
   if (!isUsable || needsAction(target.change) || isSuspended(target.model.spec)) return { action: 'discard-spare' };
   // Only a pass that has itself just seen the job end may leave the old cluster standing.
-  if (seen.cluster.remains && !hasJustEnded(situation)) return undefined;
+  if (seen.cluster.remains && (!hasJustEnded(situation) || isAboutToRerun(situation))) return undefined;
   if (!seen.spare) return { action: 'fetch', at: 'spare' };
   const isIdle = seen.spare.jobs?.every(({ state }) => isTerminal(state));
   return isIdle && isReady(seen.spare, target) ? { action: 'hand-over', target, restore } : { action: 'discard-spare' };
+}
+
+/** Without HA, a JobManager that is starting in place of the one that ran the job runs it again. */
+function isAboutToRerun({
+  stored: {
+    record: { run },
+  },
+  seen: { cluster },
+}: Situation): boolean {
+  const [first, ...others] = cluster.parts.pods.filter((pod) => componentLabelOf(pod) === 'jobmanager');
+  return mayRerun(run?.setup) && !run?.process && (others.length > 0 || !!first?.metadata.deletionTimestamp);
 }

@@ -50,7 +50,8 @@ function fromFlink(evidence: Evidence): RestorePoint {
   const hadHa = run?.setup.ha.type === 'kubernetes' || run?.setup.ha.type === 'zookeeper';
   const lost = hadHa ? 'HA metadata is not available' : 'the JobManager that knew it is gone';
   const where = run?.setup.checkpointDir ? `; look for the newest chk-* in ${run.setup.checkpointDir}/${jobId}` : '';
-  return { from: 'unknown', why: `the newest checkpoint is not known, because ${lost}${where}`, search };
+  const start = recorded.from === 'path' ? `; if there is none, it is still ${recorded.path}` : '';
+  return { from: 'unknown', why: `the newest checkpoint is not known, because ${lost}${where}${start}`, search };
 }
 
 /** Whether a restore point stands whatever the HA metadata says. */

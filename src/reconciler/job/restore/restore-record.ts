@@ -8,6 +8,7 @@ import {
   type RestoreRecord,
   type SavedRecord,
 } from '../../../api/restore-record.js';
+import type { SessionJobSpec } from '../../../api/session-job.js';
 import { stableJson } from '../../../api/text/json.js';
 import { specDigest } from '../../../flink/model/diff.js';
 import { hasStatus, tolerate } from '../../../kube/client.js';
@@ -94,18 +95,21 @@ function restoreRecordOf(pass: Pass): RestoreRecord | undefined {
   const { upgradeMode, fresh, inherited, restore, final, cluster, spare, retired, stop, submitting } = record;
   const { origin, usedNonces, lastCheckpoints, autoscaled, keepState } = record;
   const { state } = status.jobStatus;
+  const rolledBackTo = stored.phase === 'ROLLED_BACK' ? stored.stable && specDigest(stored.stable.spec) : undefined;
   return {
     version: 2,
     record: {
       ...{ version: 1, ...stampOf(pass.state, moment), upgradeMode, fresh, inherited, restore, final, cluster },
       ...{ spare, retired, stop, submitting, origin, usedNonces, lastCheckpoints, autoscaled, keepState },
-      run: { ...record.run, downSince: undefined },
+      run: { ...record.run, downSince: undefined, specDigest: record.run.specDigest ?? rolledBackTo },
     },
     isSessionCluster: stored.isSessionCluster,
     hasRun: stored.hasRun,
     phase: stored.phase,
     jobState: isTerminal(state) ? state : state && 'RECONCILING',
     specDigest: specDigest(lastReconciled.spec),
+    mode: lastReconciled.spec.mode,
+    deploymentName: (lastReconciled.spec as SessionJobSpec).deploymentName,
     restartNonce: lastReconciled.spec.restartNonce,
     savepointRedeployNonce: lastReconciled.spec.job?.savepointRedeployNonce,
   };

@@ -11,6 +11,7 @@ import { forgetGenerations, isTerminal, takeEditedPath } from '../state/stored-s
 import { recordFound } from '../state/transitions.js';
 import type { FoundRun, StepOf } from '../step.js';
 import type { Draft } from './draft.js';
+import { storeSpec } from './transitions.js';
 
 /** The spec that a run is taken to have, in place of the one that went with the status. */
 const standIn = ({ spec }: SpecSummary, isSessionCluster = false): DeploymentSpec => ({
@@ -41,12 +42,16 @@ export function recordLoaded(draft: Draft, { model, saved }: StepOf<'load-record
   }
 
   const isSameStep = jobStatus.jobId === jobId && reconciliationStatus.reconciliationTimestamp === reconciledAt;
-  if (draft.lastReconciled && isSameStep && hasRun(lifecycle) === saved.hasRun) {
+  const missedItsEnd = isTerminal(saved.jobState) && saved.jobState !== jobStatus.state;
+  if (draft.lastReconciled && isSameStep && !missedItsEnd && hasRun(lifecycle) === saved.hasRun) {
     takeEditedPath(draft);
   } else {
-    const spec = standIn(model, saved.isSessionCluster);
+    // A job that may still run stays where it is, and validation then refuses a spec that would move it.
+    const { mode = model.spec.mode && 'native', deploymentName } = saved;
+    const place = (saved.hasRun || record.submitting) && (deploymentName ? { deploymentName } : { mode });
+    const spec = { ...standIn(model, saved.isSessionCluster), ...place };
     const isCurrent = specDigest(spec) === saved.specDigest;
-    if (record.run && !isCurrent) record.run.outdated = true;
+    if (record.run && !isCurrent) record.run = { specDigest: saved.specDigest, ...record.run, outdated: true };
     // A nonce with no path beside it asks for nothing.
     const savepointRedeployNonce = spec.job?.initialSavepointPath
       ? saved.savepointRedeployNonce
@@ -128,4 +133,20 @@ function takeFound(draft: Draft, model: SpecSummary, found: FoundRun): void {
   } else {
     draft.notify('Normal', 'Adopted', `Adopted ${what}, which the status did not know of`);
   }
+}
+
+/** Takes the user's spec in place of a stand-in, once it is again the one that runs. That needs no restart. */
+export function recordRecognized(draft: Draft, spec: DeploymentSpec): void {
+  const { record, lastReconciled, status } = draft;
+  const { run } = record;
+  if (!run?.specDigest || !lastReconciled || run.specDigest !== specDigest(spec)) return;
+  const { restartNonce, job } = lastReconciled.spec;
+  const { state, upgradeMode, savepointRedeployNonce } = job ?? {};
+  storeSpec(
+    draft,
+    { ...spec, restartNonce, job: spec.job && { ...spec.job, savepointRedeployNonce } },
+    { state, upgradeMode },
+  );
+  run.outdated = run.specDigest = undefined;
+  if (status.reconciliationStatus.state === 'ROLLED_BACK') status.reconciliationStatus.state = 'DEPLOYED';
 }

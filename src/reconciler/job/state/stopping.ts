@@ -2,6 +2,7 @@ import type { Cause } from '../../reasons.js';
 import { recordUpgradeSavepoint } from '../../snapshot/automatic/triggers.js';
 import { originAfter } from '../../snapshot/disposal/needs.js';
 import { hasRun } from '../lifecycle.js';
+import { sharedClusterOf } from '../placement.js';
 import { savepointDirOf } from '../plan/restore.js';
 import { describeRestorePoint } from '../restore/restore-point.js';
 import type { Situation } from '../situation.js';
@@ -20,13 +21,18 @@ export function recordStopIntent(draft: Draft, { stop: intent, why }: StepOf<'st
   const { desired, stored, seen } = situation;
   const { run } = record;
   const redeployNonce = intent.purpose === 'redeploy' ? desired?.spec.job?.savepointRedeployNonce : undefined;
-  const base = { at: moment.now, generation: moment.revision, redeployNonce };
+  const restartNonce = intent.purpose === 'upgrade' ? desired?.spec.restartNonce : undefined;
+  const base = { at: moment.now, generation: moment.revision, redeployNonce, restartNonce };
   record.stop = intent.how === 'savepoint' ? { ...intent, ...base, triggerId: moment.newId() } : { ...intent, ...base };
   // The Apache operator recorded none for a run that it began.
   if (!record.final) record.origin ??= originAfter(undefined, record.restore, stored.deployed?.claims);
   const { latest } = seen.checkpoints ?? {};
   if (run && latest?.path) run.lastCheckpoint = { id: latest.id, path: latest.path };
   if (run && (intent.how === 'savepoint' || intent.how === 'cancel')) run.stopSent = true;
+  // A JobManager that has recovered the job through HA knows all of it, even if it has yet to run.
+  const hasHa = (sharedClusterOf(situation.placement) ?? run?.setup)?.ha.type !== 'none';
+  if (run && hasHa && intent.how === 'cancel' && seen.job.reach === 'listed' && seen.job.state === 'CREATED')
+    run.ranSince ??= seen.job.startTime;
   // If the result is lost, that is where it has to be looked for.
   if (run && intent.how === 'savepoint') run.setup = { ...run.setup, savepointDir: savepointDirOf(situation) };
   if (intent.how === 'cancel' && !intent.restore) recordCancelling(draft);

@@ -22,8 +22,10 @@ const MODES: Record<RestorePoint['from'], UpgradeMode> = {
   unknown: 'last-state',
 };
 
-export function updateRecord({ record }: Draft, changes: Partial<OperatorRecord>): void {
-  Object.assign(record, changes);
+export function updateRecord(draft: Draft, changes: Partial<OperatorRecord>): void {
+  Object.assign(draft.record, changes);
+  // A path that stayed in Apache's field would pass for one that a person has put there.
+  if (changes.restore) setRestorePoint(draft, changes.restore, !!draft.record.final);
 }
 
 export function raiseFence({ record }: Draft): void {
@@ -71,12 +73,12 @@ function useNonce({ record }: Draft, nonce: Nonce | undefined): void {
   record.usedNonces = [...new Set([...(record.usedNonces ?? []), String(nonce)])].slice(-MAX_USED_NONCES);
 }
 
-function storeSpec(draft: Draft, spec: DeploymentSpec, job: Partial<JobSpec>, firstDeployment?: boolean): void {
+export function storeSpec(draft: Draft, spec: DeploymentSpec, job: Partial<JobSpec>, firstDeployment?: boolean): void {
   const earlier = draft.lastReconciled;
   // These two record the last nonce acted on, so an upgrade must not use a new one up.
   const { savepointTriggerNonce, checkpointTriggerNonce } = (earlier?.spec ?? spec).job ?? {};
   // A nonce that is taken out and put back, as by two commits, has not changed.
-  const restartNonce = spec.restartNonce ?? earlier?.spec.restartNonce;
+  const restartNonce = spec.restartNonce ?? draft.record.stop?.restartNonce ?? earlier?.spec.restartNonce;
   const replaced = earlier?.spec.job?.savepointRedeployNonce;
   const savepointRedeployNonce = job.savepointRedeployNonce ?? spec.job?.savepointRedeployNonce ?? replaced;
   if (savepointRedeployNonce !== replaced) useNonce(draft, replaced);
@@ -179,6 +181,7 @@ export function recordScaled(draft: Draft, target: Target): void {
   enter(draft, target.rollback ? 'ROLLED_BACK' : 'DEPLOYED');
   setTaskManagers(draft, target.model);
   draft.record.scaling = undefined;
+  if (draft.record.run) draft.record.run.specDigest = undefined;
 }
 
 /** No job runs, and the next one starts from `restore`. */
@@ -234,6 +237,8 @@ export function recordSubmitting(
     setup: target.model.setup,
     freshStats: (!draft.moment.isSessionJob && target.model.freshStats) || undefined,
     stopSent: sameJob?.stopSent,
+    // An earlier attempt under this id may be the one that arrives.
+    outdated: record.submitting && sameJob?.outdated,
     lastCheckpoint: restored ?? sameJob?.lastCheckpoint,
   };
   record.origin = originAfter(record.origin, restore, target.model.claims);
@@ -283,7 +288,7 @@ export function recordConfirmed(draft: Draft, { target, outdated }: StepOf<'conf
   recordSubmitted(
     draft,
     target,
-    { deploymentUid, process: draft.record.submitting?.process, outdated },
+    { deploymentUid, process: draft.record.submitting?.process, ...(outdated && { outdated }) },
     recentRestarts(situation),
   );
   // The spec may say suspended, and has to be compared with what runs once more.

@@ -4,7 +4,7 @@ import type { Options } from '../../../api/options.js';
 import { describeProblem } from '../../../api/problem.js';
 import { RECORD_KEY } from '../../../api/record.js';
 import { stableJson } from '../../../api/text/json.js';
-import type { Reason } from '../../reasons.js';
+import { JOB_NOT_FOUND, type Reason } from '../../reasons.js';
 import { blockedDeletion, DELETION_PATIENCE_MS, errorType, stalled, type Verdict } from '../../verdict.js';
 import type { Job } from '../job.js';
 import type { Moment } from '../state/draft.js';
@@ -25,7 +25,7 @@ export function shownVerdict(
   isFailure: boolean,
 ): Verdict {
   if (deletedAt !== undefined)
-    return verdict.state === 'working' && now >= deletedAt + DELETION_PATIENCE_MS ? blockedDeletion(verdict) : verdict;
+    return verdict.state === 'stalled' || now >= deletedAt + DELETION_PATIENCE_MS ? blockedDeletion(verdict) : verdict;
   if (problems.length === 0) return verdict;
   const besides = isFailure || verdict.state === 'stalled' ? `. Besides: ${verdict.message}` : '';
   const reason = problems.every((problem) => problem.isUnsupportedVersion)
@@ -104,7 +104,7 @@ export function withVerdict<T extends DeploymentStatus>(
 }
 
 function errorJson(type: string, reason: Reason, message: string, options: Options): string {
-  if (reason === 'JobNotFound') return message;
+  if (reason === 'JobNotFound') return JOB_NOT_FOUND;
   return JSON.stringify({
     type,
     message,
