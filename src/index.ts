@@ -1,4 +1,5 @@
 export type { DeploymentSpec, DeploymentStatus, FlinkDeployment } from './api/flink-deployment.js';
+export { flinkDeployments, flinkSessionJobs, flinkStateSnapshots } from './flink/kinds.js';
 export { KubeApiError, KubeClient } from './kube/client.js';
 export { systemClock, type Clock } from './kube/clock.js';
 export { deleteBlocking, DeletionTimeoutError, type DeletionTarget } from './kube/delete-blocking.js';
@@ -10,6 +11,12 @@ export { startOperator, type Operator, type OperatorOptions } from './operator/o
 export { loadSettings, type SettingsSources } from './operator/settings.js';
 export { ApplicationReconciler } from './reconciler/application-reconciler.js';
 export type { ReconcilerOptions } from './reconciler/environment.js';
+export type { Lifecycle } from './reconciler/job/lifecycle.js';
+export type { Placement } from './reconciler/job/placement.js';
+export { plan } from './reconciler/job/plan/plan.js';
+export { chooseRestorePoint, type Evidence } from './reconciler/job/restore/restore-point.js';
+export type { Situation } from './reconciler/job/situation.js';
+export type { Step } from './reconciler/job/step.js';
 export { SessionJobReconciler } from './reconciler/session-job-reconciler.js';
 export { SnapshotReconciler } from './reconciler/snapshot/snapshot-reconciler.js';
 export { validateSnapshot } from './reconciler/snapshot/validate.js';

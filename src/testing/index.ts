@@ -16,3 +16,4 @@ export { MockCluster, type MockClusterOptions, type Timings } from './mock-clust
 export type { Kubelet } from './workloads/kubelet.js';
 export { MockKarmada, type KarmadaLag, type MockKarmadaOptions, type MockMember } from './karmada/karmada.js';
 export { storageView } from './flink/storage-view.js';
+export { aSituation, aSpec, summaryOf, type SituationChanges } from './situation.js';

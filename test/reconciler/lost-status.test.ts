@@ -321,7 +321,9 @@ describe('a status that is lost', () => {
   });
 
   it('after a rollback does not make the failed spec Ready, and a revert restarts nothing', async () => {
-    const rig = await PeopleRig.running('cold', { config: optionsOf({ 'deployment.rollback.enabled': true }) });
+    const rig = await PeopleRig.running('cold', {
+      config: optionsOf({ 'deployment.rollback.enabled': true, 'deployment.readiness.timeout': '1 min' }),
+    });
     rig.flink.misbehave({ main: 'throw' }, ({ args }) => args?.includes('bad'));
     rig.edit({ job: { args: ['bad'] } });
     await rig.stalled('RolledBack');

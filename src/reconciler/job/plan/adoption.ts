@@ -201,12 +201,10 @@ function adoptRemains(situation: Situation, model: SpecSummary, traces: Trace[])
     .flatMap((trace) => trace.haJobs.map((jobId) => ({ trace, jobId })));
   const others = inHa.filter(({ jobId }) => jobId !== job.jobId);
   const [first] = others;
-  // What is left shows that the job had state, even if its directories have gone since.
-  const hadState = !!first || !!dying?.launched?.setup.durable;
-  const keepsState = !model.spec.job || (hadState ? model.spec.job.upgradeMode : model.upgradeMode) !== 'stateless';
   const asRecorded: StepOf<'adopt'> = { action: 'adopt', model };
-  if (!keepsState || !options['job.restore-record.enabled']) return asRecorded;
+  if (model.spec.job?.upgradeMode === 'stateless' || !options['job.restore-record.enabled']) return asRecorded;
 
+  // HA metadata shows that the job had state, even if its directories have gone since.
   const setup = first?.trace.launched?.setup ??
     dying?.launched?.setup ?? { ...(model.impliedSetup ?? model.setup), durable: true };
   if (!model.spec.job) {
