@@ -58,6 +58,8 @@ export class JobStory {
   seemsToHavePast = false;
   /** The savepoint that HA metadata named by its id alone, and that was taken for a checkpoint of that id. */
   mistaken: string | undefined;
+  /** All that is left of it is the status in a backup, which its next start has to go by. */
+  hasOnlyBackup = false;
   /** At some time, nothing gave the job durable directories. */
   hasLackedDirectories = false;
   /** At some time, both its directories were inside its pods. */
@@ -97,14 +99,21 @@ export class JobStory {
       if (method !== 'GET' && this.runs.at(-1) && proxyPath?.includes(this.runs.at(-1).jobId))
         this.befell('disturbed', 1);
     });
-    resource.onChange(({ event }) => {
+    resource.onChange(({ event, object, before }) => {
       if (event === 'DELETED') this.#wasHealthy = false;
+      const beginsToGo = object.metadata.deletionTimestamp && before && !before.metadata.deletionTimestamp;
+      const isStateless = resource.wish.upgradeMode === 'stateless' || this.isStatelessByDefault;
+      // Nothing is kept of a stateless job that still ran when its deletion began, even if it ends meanwhile.
+      if (beginsToGo && isStateless && isLive(this.runs.at(-1))) this.askedAt.push(world.now);
       if (event !== 'ADDED') return;
-      if (resource.wasForced && this.#hasLeftNoTrace) this.#beginAnew();
+      if (resource.wasForced && this.#hasLeftNoTrace) {
+        if (!object.metadata.finalizers) this.#beginAnew();
+        this.hasOnlyBackup = resource.cameWithStatus;
+      }
       // A job that has outlived its resource needs no start.
       if (!resource.wasForced || !isLive(this.runs.at(-1))) this.causes++;
       // A stateless job inherits nothing, so it starts from the path that its manifest names.
-      if (resource.wish.upgradeMode === 'stateless') this.asks.allowRewind(resource.wish.redeploy?.path);
+      if (isStateless) this.asks.allowRewind(resource.wish.redeploy?.path);
     });
     resource.onRecordsLost.push((what) => this.#forget(what));
   }
@@ -115,6 +124,11 @@ export class JobStory {
 
   get wasLeftAlone(): boolean {
     return this.#wasHealthy && this.mishaps.size === 0;
+  }
+
+  /** It names no mode, and has never had the directories that would make it keep its state. */
+  get isStatelessByDefault(): boolean {
+    return this.hasLackedDirectories && !this.hasHadState && this.asks.wishes.some(({ upgradeMode }) => !upgradeMode);
   }
 
   onOpen(listener: (run: Run) => void): void {
@@ -193,8 +207,8 @@ export class JobStory {
 
   /** Its user has deleted its restore record and then forced it away, and Flink has nothing of it either. */
   get #hasLeftNoTrace(): boolean {
-    const { world, object } = this.resource;
-    if (!this.#unfound || object.metadata.finalizers || isLive(this.runs.at(-1))) return false;
+    const { world } = this.resource;
+    if (!this.#unfound || isLive(this.runs.at(-1))) return false;
     const isTrace = ({ metadata: { name } }) => name.includes(this.#unfound) || name === this.resource.restoreRecord;
     return !world.api.list(configMaps).some(isTrace);
   }

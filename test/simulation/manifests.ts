@@ -66,6 +66,8 @@ export const UPGRADE_MODES = [
   undefined,
 ] as const;
 export const HA_SETTINGS = [true, true, false, undefined];
+/** Where the savepoints are that users name. */
+export const CHOSEN = 's3://lake/chosen';
 const POD = 'file:/tmp';
 
 export const isInPod = (path?: string) => !!path?.startsWith(POD);
@@ -165,8 +167,8 @@ export const clusterSpecOf = (wish: ClusterWish, config: object, job: object | n
 
 /** A savepoint for the user to start a job from, with the nonce that asks for it. */
 export function someSavepoint({ storage, now }: World): JobWish['redeploy'] {
-  const nonce = storage.list('s3://lake/chosen').length + 1;
-  const path = `s3://lake/chosen/savepoint-${nonce}`;
+  const nonce = storage.list(CHOSEN).length + 1;
+  const path = `${CHOSEN}/savepoint-${nonce}`;
   storage.put({ id: 7, jobId: 'chosen', count: 100, at: now, isSavepoint: true, path });
   return { nonce, path };
 }

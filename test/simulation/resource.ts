@@ -115,6 +115,11 @@ export class Resource<Wish> {
     );
   }
 
+  /** Whether the backup that it is being created from has a status. */
+  get cameWithStatus(): boolean {
+    return !!this.#foreignStatus;
+  }
+
   /** It has been forced away, and the operator has yet to speak of it again. */
   get isAway(): boolean {
     return this.wasForced && !this.hasOwnStatus;

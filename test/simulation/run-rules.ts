@@ -1,6 +1,6 @@
 import type { Run } from '../../src/testing/flink/journal.js';
 import type { JobStory } from './job-story.js';
-import { isInPod, RESTART_FAILED, ROLLBACK } from './manifests.js';
+import { CHOSEN, isInPod, RESTART_FAILED, ROLLBACK } from './manifests.js';
 
 /** The intent to stop, in a record that is JSON within JSON. */
 const STOP = /"stop\\*":\{/;
@@ -47,7 +47,8 @@ function judgeRestore(job: JobStory, run: Run): void {
   world.note(`  Flink: ${job.name} fails to start: ${missing}`);
   const { jobId, restoredFrom, startCount, committedCount } = job.runs.findLast((one) => one.restoredFrom) ?? {};
   const { id, isSavepoint } = (restoredFrom && world.storage.get(restoredFrom)) || {};
-  if (isSavepoint && committedCount === startCount && missing.includes(`${jobId}/chk-${id}'`))
+  const isUsersOwn = isSavepoint && restoredFrom.startsWith(CHOSEN);
+  if (isUsersOwn && committedCount === startCount && missing.includes(`${jobId}/chk-${id}'`))
     job.mistaken = restoredFrom;
   else if (!job.mishaps.has('traceless')) world.fail('restore point missing', `${job.name}: ${missing}`);
 }
@@ -75,6 +76,7 @@ function judgeStart(job: JobStory, run: Run): void {
     world.fail('lost state', `${story}, but had committed ${run.committedBefore}`);
   }
   if (!run.restoredFrom) job.hasHadState = false;
+  job.hasOnlyBackup = false;
   const started = startsOf(job).length;
   if (started > job.causes)
     world.fail('needless restart', `${name} was started ${started} times, for ${job.causes} causes`);
@@ -95,15 +97,14 @@ function mayRerun(job: JobStory, ended: Run, run: Run): boolean {
     earlier.filter((one) => openedAt.get(one) >= at).length < askedAt.length - index;
   const isOutdated = asks.wishes.some((wish) => job.differenceOf(ended, wish)) && askedAt.length > 0;
   if (!run.restartedByFlink && (askedAt.some(unanswered) || isOutdated)) return true;
-  return job.lostUnseen.has(ended);
+  return job.lostUnseen.has(ended) || (job.hasOnlyBackup && !run.restartedByFlink);
 }
 
 /** These are all the excuses for starting from less than was committed. */
 function mayRewind(job: JobStory, run: Run): boolean {
   const { asks } = job;
-  const isStatelessByDefault =
-    job.hasLackedDirectories && !job.hasHadState && asks.wishes.some(({ upgradeMode }) => !upgradeMode);
-  if (run.startCount === 0 && (asks.saidStateless || isStatelessByDefault)) return true;
+  if (run.startCount === 0 && (asks.saidStateless || job.isStatelessByDefault)) return true;
+  if (job.hasOnlyBackup) return true;
   if (asks.spendRewind(run)) return true;
 
   // Without HA, Flink may rerun a job that had already been stopped. What the stop saved still stands.

@@ -108,6 +108,9 @@ export class SnapshotOracle implements Subject {
     if (last?.restoredFrom === path && isLive(last) && ground.reruns?.()) return true;
     const isAbout = resource.object || resource.wasForced;
     if (!isAbout || !last || asks.mayDiscardState || snapshot?.count !== last.committedCount) return false;
+    // A job that was cancelled may resume from a savepoint that is ahead of all that it committed.
+    const isAhead = ({ jobId, count }: Snapshot) => jobId === last.jobId && count > snapshot.count;
+    if (last.outcome === 'CANCELED' && this.#world.storage.list('s3://lake').some(isAhead)) return false;
     return last.restoredFrom === path || (snapshot.jobId === last.jobId && last.outcome === 'FINISHED');
   }
 
