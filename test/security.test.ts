@@ -88,7 +88,7 @@ describe('a tenant', () => {
       [ingresses, 'orders', { spec: {} }],
       [pods, 'orders-image-check', { spec: pod }],
     ]) {
-      it(`${kind.kind} ${name}`, async () => {
+      it(`leaves ${kind.kind} ${name} alone`, async () => {
         const rig = await Rig.start();
         const ref = { namespace: 'default', name };
         rig.api.create(kind, { metadata: { ...ref, labels }, ...object });

@@ -19,29 +19,54 @@ describe('options', () => {
   });
 
   const readings = [
-    [{ 'reconcile.interval': ' 15 s' }, 'reconcile.interval', 15_000],
-    [{ 'reconciler.reschedule.interval': '2s' }, 'reconcile.interval', 2000],
-    [{ 'reconcile.interval': '1s', 'reconciler.reschedule.interval': '2s' }, 'reconcile.interval', 1000],
-    [{ 'resource.deletion.propagation': 'BACKGROUND' }, 'resource.deletion.propagation', 'Background'],
-    [{ 'watched.namespaces': 'a, b' }, 'watched.namespaces', ['a', 'b']],
-    [{ 'watched.namespaces': 'JOSDK_ALL_NAMESPACES' }, 'watched.namespaces', []],
-    [{ 'user.artifacts.http.header': 'A:1,B:2' }, 'user.artifacts.http.header', { A: '1', B: '2' }],
-    [{ 'user.artifacts.http.header.A': '1' }, 'user.artifacts.http.header', { A: '1' }],
+    ['reads a duration with spaces in it', { 'reconcile.interval': ' 15 s' }, 'reconcile.interval', 15_000],
+    ['reads an option under its old name', { 'reconciler.reschedule.interval': '2s' }, 'reconcile.interval', 2000],
+    [
+      'prefers the new name to the old',
+      { 'reconcile.interval': '1s', 'reconciler.reschedule.interval': '2s' },
+      'reconcile.interval',
+      1000,
+    ],
+    [
+      'reads a choice in any case',
+      { 'resource.deletion.propagation': 'BACKGROUND' },
+      'resource.deletion.propagation',
+      'Background',
+    ],
+    ['reads a list', { 'watched.namespaces': 'a, b' }, 'watched.namespaces', ['a', 'b']],
+    [
+      'reads JOSDK_ALL_NAMESPACES as no limit on namespaces',
+      { 'watched.namespaces': 'JOSDK_ALL_NAMESPACES' },
+      'watched.namespaces',
+      [],
+    ],
+    [
+      'reads a packed map',
+      { 'user.artifacts.http.header': 'A:1,B:2' },
+      'user.artifacts.http.header',
+      { A: '1', B: '2' },
+    ],
+    ['reads a map given key by key', { 'user.artifacts.http.header.A': '1' }, 'user.artifacts.http.header', { A: '1' }],
   ];
-  for (const [given, name, value] of readings) {
-    it(`reads ${JSON.stringify(given)}`, () => expect(readOptions(prefixed(given))[name]).to.eql(value));
+  for (const [behaviour, given, name, value] of readings) {
+    it(behaviour, () => expect(readOptions(prefixed(given))[name]).to.eql(value));
   }
 
   const errors = [
-    [{ 'reconcile.interval': '0' }, /kubernetes.operator.reconcile.interval: must be a duration above zero/],
-    [{ 'resource.deletion.propagation': 'Orphan' }, /leave the old job running/],
     [
+      'an interval of zero',
+      { 'reconcile.interval': '0' },
+      /kubernetes.operator.reconcile.interval: must be a duration above zero/,
+    ],
+    ['Orphan propagation', { 'resource.deletion.propagation': 'Orphan' }, /leave the old job running/],
+    [
+      'a bad value in the defaults of a namespace',
       { 'default-configuration.namespace.a.kubernetes.operator.job.restart.failed': 'x' },
       /namespace\.a\..*true or false/,
     ],
   ];
-  for (const [given, message] of errors) {
-    it(`refuses ${JSON.stringify(given)}`, () => expect(() => readOptions(prefixed(given))).to.throw(message));
+  for (const [what, given, message] of errors) {
+    it(`refuses ${what}`, () => expect(() => readOptions(prefixed(given))).to.throw(message));
   }
 
   const warnings = [

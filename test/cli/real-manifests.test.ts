@@ -77,7 +77,7 @@ const forms: [form: string, fields: object, expected: { settings?; pod?; text?: 
 
 describe('manifests as people write them', () => {
   for (const [form, fields, { settings, pod, text, warns, fails }] of forms) {
-    it(form, async () => {
+    it(`${fails ? 'refuses' : warns ? 'warns of' : 'renders'} ${form}`, async () => {
       const { code, out, err } = await command(['render', '-', '-o', 'json'], manifest(fields));
       expect(code, err).to.equal(fails ? 1 : 0);
       if (warns ?? fails) expect(err).to.match(warns ?? fails);
@@ -94,7 +94,7 @@ describe('manifests as people write them', () => {
   }
 
   for (const jar of ['https://repo.example/maven2/a/1/a-1.jar', 'http://store.infra:9000/jars/orders.jar']) {
-    it(`a session job from ${jar}, among other kinds`, async () => {
+    it(`accepts a session job from ${jar}, among other kinds`, async () => {
       const head = HEAD.replace('FlinkDeployment', 'FlinkSessionJob');
       const sessionJob = `${head}  deploymentName: orders\n  job: {jarURI: "${jar}"}`;
       const allowed = jar.startsWith('http:')

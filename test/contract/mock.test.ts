@@ -1,7 +1,7 @@
 import { KubeClient } from '../../src/kube/client.js';
 import { kubeConfigTransport } from '../../src/kube/kubeconfig.js';
 import { MockCluster } from '../../src/testing/index.js';
-import { apiServerContract } from './api-server.contract.js';
+import { apiServerContract } from './api-server-cases.js';
 
 describe('API server contract: the mock over HTTP', () => {
   let cluster, transport;

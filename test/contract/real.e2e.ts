@@ -1,6 +1,6 @@
 import { KubeClient } from '../../src/kube/client.js';
 import { kubeConfigTransport, loadKubeConfig } from '../../src/kube/kubeconfig.js';
-import { apiServerContract } from './api-server.contract.js';
+import { apiServerContract } from './api-server-cases.js';
 
 describe('API server contract: a real server', function () {
   this.timeout(90_000);

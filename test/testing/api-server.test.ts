@@ -36,18 +36,18 @@ describe('MockApiServer', () => {
   });
 
   const faults = [
-    [{ status: 500 }, 500, false],
-    [{ status: 500, afterEffect: true }, 500, true],
-    [{ drop: 'before' }, 'ECONNRESET', false],
-    [{ drop: 'after' }, 'ECONNRESET', true],
-    [{ hang: 'before' }, 'DeadlineError', false],
-    [{ hang: 'after' }, 'DeadlineError', true],
-    [{ delayMs: 1000 }, 'ok', true],
-    [{ delayMs: 40_000 }, 'DeadlineError', true],
-    [{ replyDelayMs: 40_000 }, 'DeadlineError', true],
+    ['an error', { status: 500 }, 500, false],
+    ['an error after the effect', { status: 500, afterEffect: true }, 500, true],
+    ['a drop before the effect', { drop: 'before' }, 'ECONNRESET', false],
+    ['a drop after the effect', { drop: 'after' }, 'ECONNRESET', true],
+    ['a hang before the effect', { hang: 'before' }, 'DeadlineError', false],
+    ['a hang after the effect', { hang: 'after' }, 'DeadlineError', true],
+    ['a short delay', { delayMs: 1000 }, 'ok', true],
+    ['a delay past the deadline', { delayMs: 40_000 }, 'DeadlineError', true],
+    ['a reply past the deadline', { replyDelayMs: 40_000 }, 'DeadlineError', true],
   ];
-  for (const [fault, outcome, takesEffect] of faults) {
-    it(`${JSON.stringify(fault)} gives ${outcome} and ${takesEffect ? 'takes' : 'has no'} effect`, async () => {
+  for (const [what, fault, outcome, takesEffect] of faults) {
+    it(`${what} gives ${outcome} and ${takesEffect ? 'takes' : 'has no'} effect`, async () => {
       api.intercept(({ client }) => (client === 'unlucky' ? fault : undefined));
       const unlucky = outcomeOf(api.client('unlucky').create(configMaps, named('a')));
       await api.client('other').create(configMaps, named('b'));

@@ -26,21 +26,35 @@ describe('simulated Flink: REST', () => {
   });
 
   const statuses = [
-    ['GET', '/jobs/not-hex', 400],
-    ['GET', `/jobs/${OTHER}/checkpoints`, 404],
-    ['PATCH', `/jobs/${OTHER}?mode=cancel`, 404],
-    ['POST', `/jobs/${OTHER}/savepoints`, 202],
-    ['GET', `/jobs/${JOB}/savepoints/${TRIGGER}`, 404],
-    ['GET', `/jobs/${JOB}/checkpoints/details/9`, 404],
-    ['GET', `/jobs/${JOB}/resource-requirements`, 500],
-    ['POST', '/jars/upload', 404],
-    ['POST', `/jobs/${JOB}/stop`, 202, { unknown: 1 }],
-    ['POST', `/jobs/${JOB}/stop`, 400, { unknown: 1 }, { flinkVersion: 'v1_18' }],
-    ['POST', `/jobs/${JOB}/stop`, 400, {}, { config: { 'state.savepoints.dir': undefined } }],
-    ['GET', '/config', 301, undefined, { config: { 'security.ssl.rest.enabled': 'true' } }],
+    ['a malformed job id', 'GET', '/jobs/not-hex', 400],
+    ['a question about an unknown job', 'GET', `/jobs/${OTHER}/checkpoints`, 404],
+    ['the cancel of an unknown job', 'PATCH', `/jobs/${OTHER}?mode=cancel`, 404],
+    ['a savepoint of an unknown job', 'POST', `/jobs/${OTHER}/savepoints`, 202],
+    ['an unknown trigger', 'GET', `/jobs/${JOB}/savepoints/${TRIGGER}`, 404],
+    ['an unknown checkpoint', 'GET', `/jobs/${JOB}/checkpoints/details/9`, 404],
+    ['a question for the adaptive scheduler', 'GET', `/jobs/${JOB}/resource-requirements`, 500],
+    ['an upload to an application cluster', 'POST', '/jars/upload', 404],
+    ['a stop with an unknown field', 'POST', `/jobs/${JOB}/stop`, 202, { unknown: 1 }],
+    [
+      'a stop with an unknown field on Flink 1.18',
+      'POST',
+      `/jobs/${JOB}/stop`,
+      400,
+      { unknown: 1 },
+      { flinkVersion: 'v1_18' },
+    ],
+    [
+      'a stop with no savepoint directory',
+      'POST',
+      `/jobs/${JOB}/stop`,
+      400,
+      {},
+      { config: { 'state.savepoints.dir': undefined } },
+    ],
+    ['plain HTTP under TLS', 'GET', '/config', 301, undefined, { config: { 'security.ssl.rest.enabled': 'true' } }],
   ];
-  for (const [method, path, status, body, spec] of statuses) {
-    it(`answers ${status} to ${method} ${path.replace(/(.)\1{31}/g, '$1')} ${JSON.stringify(spec ?? '')}`, async () => {
+  for (const [what, method, path, status, body, spec] of statuses) {
+    it(`answers ${status} to ${what}`, async () => {
       await bench.run(spec);
       expect(await rest(method, path, body)).to.include({ status });
     });
