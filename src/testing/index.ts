@@ -1,3 +1,4 @@
+export { configMaps, deployments } from '../kube/kinds.js';
 export { Random } from './random.js';
 export { MockApiServer, type ApiTimings, type MockApiServerOptions } from './server/api-server.js';
 export { namespaces } from './server/catalog.js';
