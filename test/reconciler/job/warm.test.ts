@@ -203,6 +203,24 @@ describe('a warm upgrade', () => {
     rig.expectUnbroken(2);
   });
 
+  for (const mode of ['native', 'standalone']) {
+    it(`runs no second copy when a ${mode} JobManager without HA reruns the job during a slow hand-over`, async () => {
+      const rig = await warmRig({ mode, ha: false });
+      rig.cluster.timings.podStopMs = 5000;
+      const lift = rig.api.intercept(({ verb, name, body }) => {
+        if (verb !== 'patch' || name !== 'orders' || !JSON.stringify(body).includes('/spec/replicas')) return;
+        lift();
+        rig.cluster.kubelet.crash(rig.pods('jobmanager').find(({ metadata }) => metadata.labels.app === 'orders'));
+        return { delayMs: 9000 };
+      });
+      rig.restart();
+      await rig.readyAfterRuns(3);
+      expect(rig.runs().map(({ restartedByFlink }) => !!restartedByFlink)).to.deep.equal([false, true, false]);
+      expect(rig.flink.violations().map(({ kind }) => kind)).to.not.include('two-copies');
+      expect(rig.flink.processing('orders').restoredFrom).to.include('/savepoint-');
+    });
+  }
+
   it('goes on when the rehearsal fails', async () => {
     const rig = await warmRig();
     rig.api.intercept(({ proxyPath }) => (proxyPath === '/jars/upload' ? { status: 500 } : undefined));

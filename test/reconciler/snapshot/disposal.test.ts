@@ -172,6 +172,19 @@ describe('a savepoint is not disposed of', () => {
     await expectHeld(rig, path, /copy started from it, and may have to go back to it/);
   });
 
+  it('while a job is being stopped to go back to it, though its spec no longer names it', async () => {
+    const { rig, path } = await withSavepoint();
+    await rig.deploy({ name: 'copy' });
+    const release = rig.cluster.kubelet.linger(({ metadata }) => metadata.labels.app === 'copy');
+    rig.edit({ job: { initialSavepointPath: path, savepointRedeployNonce: 1 } }, 'copy');
+    await rig.clock.advance(1000);
+    rig.edit({ job: { initialSavepointPath: null, savepointRedeployNonce: null } }, 'copy');
+    await expectHeld(rig, path, /copy is to be restored from it/);
+    release();
+    await rig.readyAfterRuns(2, 'copy');
+    expect(rig.flink.processing('copy').restoredFrom).to.equal(path);
+  });
+
   it('while a job without HA runs from it', async () => {
     const { rig, path } = await withSavepoint();
     await startCopy(rig, path, { ha: false });

@@ -91,6 +91,25 @@ describe('a session cluster', () => {
     rig.expectUnbroken(2);
   });
 
+  it('is given no new job once it has begun to go, though the jar was already uploaded', async () => {
+    const rig = await SessionRig.with({ cluster: { ha: false } });
+    // Its JobManager goes on answering, and would accept the job.
+    rig.api.intercept(({ verb, plural, name }) =>
+      verb === 'patch' && plural === 'deployments' && name === 'shared' ? { delayMs: 9000 } : undefined,
+    );
+    const lift = rig.api.intercept(({ proxyPath }) => {
+      if (proxyPath !== '/jars/upload') return;
+      lift();
+      rig.edit({ image: 'flink:next' }, 'shared');
+      return { replyDelayMs: 2000 };
+    });
+    rig.submit('orders');
+    await rig.until(() => rig.runs().length > 0);
+    expect(rig.flink.runs('orders').map(({ image }) => image)).to.deep.equal(['flink:next']);
+    await rig.ready();
+    rig.expectUnbroken(1);
+  });
+
   it('stops no job for a spec that cannot start', async () => {
     const rig = await SessionRig.with({ jobs: { orders: {} } });
     rig.edit({ serviceAccount: 'absent' }, 'shared');
