@@ -19,7 +19,7 @@ export type { Situation } from './reconciler/job/situation.js';
 export type { Step } from './reconciler/job/step.js';
 export { SessionJobReconciler } from './reconciler/session-job-reconciler.js';
 export { SnapshotReconciler } from './reconciler/snapshot/snapshot-reconciler.js';
-export { validateSnapshot } from './reconciler/snapshot/validate.js';
+export { validateSnapshot } from './flink/validation/validate-snapshot.js';
 export { readCluster } from './service/cluster-objects.js';
 export type { FlinkService, ObservedCluster, ServiceContext, TeardownOptions } from './service/flink-service.js';
 export { NativeFlinkService } from './service/native.js';

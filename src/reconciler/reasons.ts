@@ -1,6 +1,7 @@
 // Every reason that a condition or an Event can carry. docs/status.md explains those that need a person.
 import type { Warning } from '../flink/validation/warnings.js';
 import type { Trouble } from '../service/cluster-view.js';
+import type { MissingReference } from '../service/preflight/references.js';
 
 /** The operator will get there unaided. */
 type Progress =
@@ -28,7 +29,7 @@ export type Refusal =
   | 'JarUnavailable'
   | 'HaRefused'
   | 'HaUnreachable'
-  | `${'ServiceAccount' | 'Secret' | 'ConfigMap' | 'PersistentVolumeClaim'}NotFound`;
+  | MissingReference['reason'];
 
 type SpecFault = 'ValidationError' | 'UnsupportedFlinkVersion' | 'ClusterNotFound' | 'NameTaken' | 'RolledBack';
 type JobFault = 'JobFailed' | 'RestartLoop' | 'NotReadyInTime' | 'SubmissionFailed' | 'Missing' | 'JobNotFound';

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { flinkDeployments, flinkSessionJobs } from '../../src/flink/kinds.js';
 import { configMaps, deployments } from '../../src/kube/kinds.js';
 import { RESTORE_RECORD_KEY, RESTORE_RECORD_LABEL } from '../../src/reconciler/job/restore/restore-record.js';
-import { readOnly } from '../../src/reconciler/read-only.js';
+import { readOnly } from '../../src/kube/read-only.js';
 import { failureOf } from '../support/failure.js';
 import { manifestOf, optionsOf, Rig } from '../support/rig.js';
 import { SessionRig } from '../support/session.js';

@@ -8,7 +8,7 @@ import { validateSessionJob } from '../../flink/model/session-job.js';
 import { redactor } from '../../flink/redact.js';
 import { validateDeployment } from '../../flink/validation/validate.js';
 import { loadSettings } from '../../operator/settings.js';
-import { validateSnapshot } from '../../reconciler/snapshot/validate.js';
+import { validateSnapshot } from '../../flink/validation/validate-snapshot.js';
 import type { SettingsFlags } from '../settings-flags.js';
 import type { Finding } from './findings.js';
 import type { Manifest } from './read.js';

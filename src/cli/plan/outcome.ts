@@ -1,7 +1,7 @@
 import type { KubeObject } from '../../api/kubernetes.js';
 import type { KindName } from '../../api/specs.js';
 import type { Change } from '../../flink/model/diff.js';
-import type { Prediction } from '../../reconciler/job/preview.js';
+import type { Prediction } from './preview.js';
 import type { Finding } from '../manifests/findings.js';
 import type { Proposal } from './proposal.js';
 import type { StateImpact } from './state-impact.js';

@@ -4,7 +4,7 @@ import { readOnlyEnvironment, type ReadOnlyOptions } from '../../reconciler/read
 import { describeIdle } from '../../reconciler/snapshot/attempt.js';
 import { isRunning, readJob } from '../../reconciler/snapshot/jobs.js';
 import { planSnapshot } from '../../reconciler/snapshot/plan.js';
-import { validateSnapshot } from '../../reconciler/snapshot/validate.js';
+import { validateSnapshot } from '../../flink/validation/validate-snapshot.js';
 import { findingsOf } from '../manifests/check.js';
 import type { Manifest } from '../manifests/read.js';
 import { refusedForecast, type Forecast } from './outcome.js';

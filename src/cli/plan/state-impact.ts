@@ -1,6 +1,6 @@
 import { hasRun } from '../../reconciler/job/lifecycle.js';
 import { targetOf } from '../../reconciler/job/plan/target.js';
-import type { Prediction } from '../../reconciler/job/preview.js';
+import type { Prediction } from './preview.js';
 import type { SessionJobSummary, Situation } from '../../reconciler/job/situation.js';
 import { isTerminal } from '../../reconciler/job/state/stored-state.js';
 

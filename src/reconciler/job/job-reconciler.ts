@@ -26,7 +26,7 @@ import { plan } from './plan/plan.js';
 import { needsAction } from './plan/target.js';
 import { keepFailoverHint, warnOfForeignJobId } from './restore/failover.js';
 import { markNeverStarted } from './restore/restore-record.js';
-import { UnreadableStatusError } from './state/reconciled-spec.js';
+import { UnreadableStatusError } from '../../api/reconciled-spec.js';
 import { updateRecord } from './state/transitions.js';
 import { withVerdict } from './status/status.js';
 import { runSteadyTasks } from './steady-tasks.js';

@@ -3,7 +3,7 @@ import { latestSnapshots, sendTrigger, triggerOutcome, type Trigger } from '../.
 import { describeError } from '../../kube/errors.js';
 import type { Job } from '../job/job.js';
 import { isRunning } from './jobs.js';
-import { liesIn } from './paths.js';
+import { liesIn } from '../../flink/storage/snapshot-paths.js';
 
 /** One try at a snapshot. It is stored before it is sent, so that whoever comes next can find out what came of it. */
 export interface Attempt extends Trigger {

@@ -11,7 +11,7 @@ import { isRunning, readJob } from './jobs.js';
 import { conclude, planSnapshot, type SnapshotSituation } from './plan.js';
 import { disposes, typeOf } from './resource.js';
 import { FINALIZER, SnapshotPass } from './snapshot-pass.js';
-import { validateSnapshot } from './validate.js';
+import { validateSnapshot } from '../../flink/validation/validate-snapshot.js';
 
 /** Takes the savepoint or checkpoint that a FlinkStateSnapshot asks for, and disposes of it with the resource. */
 export class SnapshotReconciler implements Reconciler<FlinkStateSnapshot> {

@@ -13,7 +13,7 @@ import { OutdatedError } from '../../reconciler.js';
 import { working } from '../../verdict.js';
 import { readOwnHa } from '../observe/ha-access.js';
 import type { Pass } from '../pass.js';
-import { checkQuota, podGroupsOf } from '../preflight/quota.js';
+import { checkQuota, podGroupsOf } from '../../../service/preflight/quota.js';
 import type { Situation } from '../situation.js';
 import { isTerminal, mayRerun } from '../state/stored-state.js';
 import { updateRecord } from '../state/transitions.js';

@@ -1,6 +1,6 @@
 import type { Purpose, RestorePoint } from '../../../api/record.js';
 import { SAVEPOINT_DIR } from '../../../flink/config/keys.js';
-import { isSameSnapshot } from '../../snapshot/paths.js';
+import { isSameSnapshot } from '../../../flink/storage/snapshot-paths.js';
 import { restorePointUnknown, stalled, stateRequired, working } from '../../verdict.js';
 import { sharesHa } from '../restore/restore-point.js';
 import type { Situation } from '../situation.js';

@@ -14,8 +14,8 @@ import type { Pass } from '../pass.js';
 import { updateRecord } from '../state/transitions.js';
 import { CannotCheckError } from './cannot-check.js';
 import { checkImages } from './images.js';
-import { checkQuota, podGroupsOf } from './quota.js';
-import { checkReferences } from './references.js';
+import { checkQuota, podGroupsOf } from '../../../service/preflight/quota.js';
+import { checkReferences } from '../../../service/preflight/references.js';
 
 /** The checks before an upgrade of a resource that has its own cluster. */
 export function checkCluster(pass: Pass, model: ResolvedSpec): Promise<Cause<Refusal> | undefined> {

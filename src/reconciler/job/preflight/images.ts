@@ -5,18 +5,18 @@ import { deleteBlocking } from '../../../kube/delete-blocking.js';
 import { pods } from '../../../kube/kinds.js';
 import { componentLabelOf, isOwnedBy, listPods } from '../../../service/cluster-objects.js';
 import { viewCluster } from '../../../service/cluster-view.js';
+import { probePod, probeRef } from '../../../service/preflight/probe-pod.js';
+import type { PodGroup } from '../../../service/preflight/quota.js';
 import type { Cause, Refusal } from '../../reasons.js';
 import { OutdatedError } from '../../reconciler.js';
 import type { Pass } from '../pass.js';
 import { CannotCheckError } from './cannot-check.js';
-import type { PodGroup } from './quota.js';
 
 const POLL_MS = 250;
 const REMOVAL_MS = 30_000;
 const PULL_FAILURES = /^(ErrImagePull|ImagePullBackOff|ErrImageNeverPull|InvalidImageName)$/;
 const TINY = { cpu: '10m', memory: '16Mi' };
 
-const probeRef = ({ ref }: Pass) => ({ namespace: ref.namespace, name: `${ref.name}-image-check` });
 const containersOf = (spec: PodSpec | undefined) => [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])];
 
 /** Names a pull by all that decides whether it works. */
@@ -77,12 +77,13 @@ async function probe(
   containers: Container[],
 ): Promise<Cause<Refusal> | undefined> {
   await removeProbe(pass, { wait: true });
+  const owner = { ref: pass.ref, reference: pass.owner, newId: pass.environment.newId };
   // A quota may demand resources, and a LimitRange may refuse such small ones.
   await kube
-    .create(pods, probePod(pass, spec, containers, { requests: TINY, limits: TINY }))
+    .create(pods, probePod(owner, spec, containers, { requests: TINY, limits: TINY }))
     .catch((error: unknown) => {
       if (!hasStatus(error, 403)) throw error;
-      return kube.create(pods, probePod(pass, spec, containers));
+      return kube.create(pods, probePod(owner, spec, containers));
     });
 
   const timeoutMs = pass.options['job.upgrade.checks.timeout'];
@@ -90,7 +91,7 @@ async function probe(
   for (const began = pass.now; pass.now - began < timeoutMs;) {
     await sleep(kube.clock, POLL_MS * (pass.now - began < 5000 ? 1 : 4), kube.signal);
     if (wasUp && !isUp(pass)) throw new OutdatedError('The job went down, and its repair comes first');
-    const pod = await kube.get(pods, probeRef(pass));
+    const pod = await kube.get(pods, probeRef(pass.ref));
     if (!pod) throw new Error('the pod that checks them was deleted');
     const unscheduled = pod.status?.conditions?.find(({ reason }) => reason === 'Unschedulable');
     if (unscheduled) throw new CannotCheckError(`no node takes the pod that checks them: ${unscheduled.message}`);
@@ -108,45 +109,9 @@ async function probe(
   throw new CannotCheckError(`the pull did not end within ${timeoutMs / 1000} s`);
 }
 
-/**
- * The kubelet pulls an image before it works out the container's environment. That step is made to fail, so no
- * container is ever created and nothing in the image runs.
- */
-function probePod(pass: Pass, spec: PodSpec, containers: Container[], resources?: Container['resources']): Pod {
-  const {
-    serviceAccountName,
-    imagePullSecrets,
-    nodeSelector,
-    tolerations,
-    affinity,
-    securityContext,
-    runtimeClassName,
-  } = spec;
-  return {
-    metadata: {
-      ...probeRef(pass),
-      ownerReferences: [pass.owner],
-      labels: { 'flink-lifecycle-operator/image-check': pass.ref.name, 'sidecar.istio.io/inject': 'false' },
-      annotations: { 'linkerd.io/inject': 'disabled' },
-    },
-    spec: {
-      ...{ serviceAccountName, imagePullSecrets, nodeSelector, tolerations, securityContext, runtimeClassName },
-      affinity: affinity?.nodeAffinity && { nodeAffinity: affinity.nodeAffinity },
-      restartPolicy: 'Never',
-      automountServiceAccountToken: false,
-      terminationGracePeriodSeconds: 0,
-      containers: containers.map(({ image, imagePullPolicy, securityContext }, index) => ({
-        ...{ name: `image-${index}`, image, imagePullPolicy, securityContext, resources },
-        command: ['/no-such-program'],
-        envFrom: [{ configMapRef: { name: `absent-on-purpose-${pass.environment.newId()}` } }],
-      })),
-    },
-  };
-}
-
 export async function removeProbe(pass: Pass, { wait = false } = {}): Promise<void> {
   const { kube } = pass;
-  const found = await kube.get(pods, probeRef(pass));
+  const found = await kube.get(pods, probeRef(pass.ref));
   if (!found || !isOwnedBy(found, pass.jobKind.kind.kind, pass.ref.name)) return;
   const remove = async () => {
     await kube.delete(pods, found.metadata, { gracePeriodSeconds: 0 });

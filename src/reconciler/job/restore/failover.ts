@@ -13,10 +13,10 @@ import type { Kind } from '../../../kube/kinds.js';
 import { stalled, working } from '../../verdict.js';
 import type { Pass } from '../pass.js';
 import type { PriorState } from '../situation.js';
-import { chooseEarlierState, mayBeAnothers } from './failover-choice.js';
-import { factsOf, lineageOf, nonceCode } from './lineage.js';
+import { chooseEarlierState, mayBeAnothers } from '../../../flink/storage/failover-choice.js';
+import { factsOf, lineageOf, nonceCode } from '../../../flink/storage/lineage.js';
 
-export { jobIdFor } from './lineage.js';
+export { jobIdFor } from '../../../flink/storage/lineage.js';
 
 export interface FailoverMemory {
   /** A digest of what the earlier runs had written, and since when, by our own clock, that has stayed the same. */

@@ -10,7 +10,7 @@ import type { KubeClient } from '../../../kube/client.js';
 import type { Environment } from '../../environment.js';
 import { deploymentKind, refOf, type JobKind } from '../job-kind.js';
 import { viewOf, readStoredState } from '../state/stored-state.js';
-import { packJobStatus, unpackJobStatus } from './job-status.js';
+import { packJobStatus, unpackJobStatus } from '../../../api/session-job-status.js';
 
 /** A session cluster, as its FlinkDeployment tells of it. */
 export interface SessionCluster {

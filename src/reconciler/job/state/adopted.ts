@@ -7,11 +7,10 @@ import { hasRun } from '../lifecycle.js';
 import type { Trace } from '../observe/traces.js';
 import { initialRestorePoint } from '../plan/restore.js';
 import type { Situation } from '../situation.js';
-import { forgetGenerations, isTerminal, takeEditedPath } from '../state/stored-state.js';
-import { recordFound } from '../state/transitions.js';
 import type { FoundRun, StepOf } from '../step.js';
 import type { Draft } from './draft.js';
-import { storeSpec } from './transitions.js';
+import { forgetGenerations, isTerminal, takeEditedPath } from './stored-state.js';
+import { recordFound, storeSpec } from './transitions.js';
 
 /** The spec that a run is taken to have, in place of the one that went with the status. */
 const standIn = ({ spec }: SpecSummary, isSessionCluster = false): DeploymentSpec => ({

@@ -7,7 +7,7 @@ import { setupOf } from '../../../flink/model/summary.js';
 import { LAST_STATE_MARKER } from '../../../flink/names.js';
 import type { JobKind, JobResource } from '../job-kind.js';
 import { withDirectories } from './directories.js';
-import { parseReconciledSpec, type ReconciledSpec } from './reconciled-spec.js';
+import { parseReconciledSpec, type ReconciledSpec } from '../../../api/reconciled-spec.js';
 
 export interface WritableState {
   status: DeploymentStatus & { jobStatus: JobStatus; reconciliationStatus: ReconciliationStatus };

@@ -12,7 +12,7 @@ import { describeRestorePoint } from '../restore/restore-point.js';
 import type { Situation } from '../situation.js';
 import type { StepOf, Target } from '../step.js';
 import type { Draft } from './draft.js';
-import { serializeReconciledSpec } from './reconciled-spec.js';
+import { serializeReconciledSpec } from '../../../api/reconciled-spec.js';
 import { isSuspended, isTerminal, type Phase } from './stored-state.js';
 
 const MODES: Record<RestorePoint['from'], UpgradeMode> = {

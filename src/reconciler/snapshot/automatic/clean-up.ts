@@ -10,7 +10,7 @@ import { findDependent, findKeeper } from '../disposal/dependents.js';
 import { followDisposal } from '../disposal/disposal.js';
 import { needOf } from '../disposal/needs.js';
 import { factsOf } from '../jobs.js';
-import { isCheckpointPath } from '../paths.js';
+import { isCheckpointPath } from '../../../flink/storage/snapshot-paths.js';
 import { createdAt, disposes, isFinal, snapshotsOf, triggerOf, typeOf } from '../resource.js';
 import { savepointLimits, surplusOf } from './retention.js';
 import { changeInfo } from './tracked.js';

@@ -9,7 +9,7 @@ import type { Draft } from '../../job/state/draft.js';
 import type { StoredState } from '../../job/state/stored-state.js';
 import { recordTriggerNonce } from '../../job/state/transitions.js';
 import { follow, pollAfter, snapshotDirOf, type Progress } from '../attempt.js';
-import { isSameSnapshot } from '../paths.js';
+import { isSameSnapshot } from '../../../flink/storage/snapshot-paths.js';
 
 const RETRY_MS = 10_000;
 const NO_TRIGGER = { triggerId: undefined, triggerTimestamp: undefined, triggerType: undefined, formatType: undefined };

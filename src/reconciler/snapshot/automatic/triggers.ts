@@ -6,9 +6,9 @@ import type { Pass } from '../../job/pass.js';
 import type { Situation } from '../../job/situation.js';
 import type { Draft } from '../../job/state/draft.js';
 import { recordTriggerNonce, updateRecord } from '../../job/state/transitions.js';
-import { takerOf } from '../paths.js';
+import { takerOf } from '../../../flink/storage/snapshot-paths.js';
 import { createdAt, isFinal, snapshotFor, snapshotsOf, triggerOf, typeOf } from '../resource.js';
-import { nextDue } from './schedule.js';
+import { nextDue } from '../../../api/options/schedule.js';
 import { changeInfo, track } from './tracked.js';
 
 /** Keeps the record small while resources cannot be created. */

@@ -8,9 +8,9 @@ import { JOB_KINDS, type JobKindEntry } from '../../job/job-kinds.js';
 import { outlastStatsCache } from '../../job/observe/fresh-stats.js';
 import { readOwnHa } from '../../job/observe/ha-access.js';
 import { RESTORE_RECORD_KEY, RESTORE_RECORD_LABEL } from '../../job/restore/restore-record.js';
-import { UnreadableStatusError } from '../../job/state/reconciled-spec.js';
+import { UnreadableStatusError } from '../../../api/reconciled-spec.js';
 import { factsOf, openJob, type Access } from '../jobs.js';
-import { folderOf, isSameSnapshot, takerOf } from '../paths.js';
+import { folderOf, isSameSnapshot, takerOf } from '../../../flink/storage/snapshot-paths.js';
 import { disposes } from '../resource.js';
 import { needOf } from './needs.js';
 

@@ -6,7 +6,7 @@ import type { Job } from '../../job/job.js';
 import type { EventReason } from '../../reasons.js';
 import { pollAfter } from '../attempt.js';
 import { readJob } from '../jobs.js';
-import { isCheckpointPath } from '../paths.js';
+import { isCheckpointPath } from '../../../flink/storage/snapshot-paths.js';
 import { jobReferenceOf } from '../resource.js';
 import type { SnapshotPass } from '../snapshot-pass.js';
 import { findDependent, findKeeper } from './dependents.js';

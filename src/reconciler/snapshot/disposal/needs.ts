@@ -3,7 +3,7 @@ import type { HaData } from '../../../flink/ha/ha.js';
 import { claimsSavepoint } from '../../../flink/model/summary.js';
 import type { LatestSnapshots } from '../../../flink/rest/snapshots.js';
 import type { FullView } from '../../job/state/stored-state.js';
-import { isCheckpointPath, isSameSnapshot, takerOf } from '../paths.js';
+import { isCheckpointPath, isSameSnapshot, takerOf } from '../../../flink/storage/snapshot-paths.js';
 
 type Origin = OperatorRecord['origin'];
 

@@ -1,5 +1,5 @@
-import type { DeploymentStatus } from '../../../api/flink-deployment.js';
-import { RECORD_KEY } from '../../../api/record.js';
+import type { DeploymentStatus } from './flink-deployment.js';
+import { RECORD_KEY } from './record.js';
 
 // A FlinkSessionJob's status has no free field, and an annotation could not be written in one step with it.
 // So the record rides in `lastReconciledSpec`, beside `spec`, where the Apache operator ignores a key and later drops it.

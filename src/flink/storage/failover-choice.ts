@@ -1,4 +1,4 @@
-import type { StoredSnapshot, Survey } from '../../../flink/storage/snapshots.js';
+import type { StoredSnapshot, Survey } from './snapshots.js';
 import { factsOf } from './lineage.js';
 
 /** What a new copy knows besides what is in the store. */

@@ -1,11 +1,10 @@
-import type { Container, Pod, PodTemplate, ResourceQuota } from '../../../api/kubernetes.js';
-import { parseQuantity } from '../../../api/text/quantity.js';
-import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
-import type { ClusterObjects } from '../../../flink/objects/objects.js';
-import type { KubeClient } from '../../../kube/client.js';
-import { resourceQuotas } from '../../../kube/kinds.js';
-import { listPods, type ClusterRef } from '../../../service/cluster-objects.js';
-import type { Cause, Refusal } from '../../reasons.js';
+import type { Container, Pod, PodTemplate, ResourceQuota } from '../../api/kubernetes.js';
+import { parseQuantity } from '../../api/text/quantity.js';
+import type { ResolvedSpec } from '../../flink/model/resolved-spec.js';
+import type { ClusterObjects } from '../../flink/objects/objects.js';
+import type { KubeClient } from '../../kube/client.js';
+import { resourceQuotas } from '../../kube/kinds.js';
+import { listPods, type ClusterRef } from '../cluster-objects.js';
 
 export interface PodGroup {
   pod: Pod;
@@ -38,7 +37,7 @@ export async function checkQuota(
   kube: KubeClient,
   cluster: ClusterRef,
   groups: PodGroup[],
-): Promise<Cause<Refusal> | undefined> {
+): Promise<{ reason: 'QuotaExceeded'; message: string } | undefined> {
   const quotas = await kube.list(resourceQuotas, { namespace: cluster.namespace });
   if (quotas.length === 0) return undefined;
   const old = (await listPods(kube, cluster))

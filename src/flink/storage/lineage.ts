@@ -1,10 +1,10 @@
 // Nothing passes from one member cluster to the next but the template and the names of folders in shared storage.
 // Flink names those after the job id, so the id carries what a later copy needs to know about a run.
 import { createHash } from 'node:crypto';
-import type { DeploymentSpec } from '../../../api/flink-deployment.js';
-import { TEMPLATE_GENERATION, TEMPLATE_UID } from '../../../api/karmada.js';
-import type { KubeObject } from '../../../api/kubernetes.js';
-import { SAVEPOINT_ID_DIGITS } from '../../../flink/storage/snapshots.js';
+import type { DeploymentSpec } from '../../api/flink-deployment.js';
+import { TEMPLATE_GENERATION, TEMPLATE_UID } from '../../api/karmada.js';
+import type { KubeObject } from '../../api/kubernetes.js';
+import { SAVEPOINT_ID_DIGITS } from './snapshots.js';
 
 /** The parts of an id, in order; eight random digits follow. Changing them would hide the state of running jobs. */
 const ID = /^(?<lineage>.{10})(?<generation>.{4})(?<nonce>.{3})(?<stateless>[01])(?<ancestor>.{6}).{8}$/;

@@ -1,10 +1,14 @@
-import type { KubeObject, PodSpec } from '../../../api/kubernetes.js';
-import type { KubeClient } from '../../../kube/client.js';
-import { configMaps, defineKind, secrets, serviceAccounts, type Kind } from '../../../kube/kinds.js';
-import type { Cause, Refusal } from '../../reasons.js';
+import type { KubeObject, PodSpec } from '../../api/kubernetes.js';
+import type { KubeClient } from '../../kube/client.js';
+import { configMaps, defineKind, secrets, serviceAccounts, type Kind } from '../../kube/kinds.js';
 import type { PodGroup } from './quota.js';
 
 const claims = defineKind('v1', 'PersistentVolumeClaim', 'persistentvolumeclaims');
+
+export interface MissingReference {
+  reason: `${'ServiceAccount' | 'Secret' | 'ConfigMap' | 'PersistentVolumeClaim'}NotFound`;
+  message: string;
+}
 
 interface Reference {
   kind: Kind;
@@ -50,7 +54,7 @@ export async function checkReferences(
   kube: KubeClient,
   groups: PodGroup[],
   created: KubeObject[],
-): Promise<Cause<Refusal> | undefined> {
+): Promise<MissingReference | undefined> {
   const needed = new Map<string, Reference>();
   for (const reference of groups.flatMap(({ pod }) => (pod.spec ? referencesOf(pod.spec) : []))) {
     const label = `${reference.kind.kind} ${reference.name}`;
@@ -60,9 +64,9 @@ export async function checkReferences(
 
   const namespace = groups[0]?.pod.metadata.namespace;
   const results = await Promise.allSettled(
-    [...needed].map(async ([label, { kind, name, keys }]): Promise<Cause<Refusal> | undefined> => {
+    [...needed].map(async ([label, { kind, name, keys }]): Promise<MissingReference | undefined> => {
       const found = (await kube.get(kind, { namespace, name })) as { data?: object; binaryData?: object } | undefined;
-      const reason = `${kind.kind}NotFound` as Refusal;
+      const reason = `${kind.kind}NotFound` as MissingReference['reason'];
       if (!found) return { reason, message: `${label} does not exist` };
       const missing = keys.find((key) => !Object.hasOwn({ ...found.data, ...found.binaryData }, key));
       return missing === undefined ? undefined : { reason, message: `${label} has no key ${missing}` };

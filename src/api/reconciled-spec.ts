@@ -1,7 +1,7 @@
-import type { DeploymentSpec } from '../../../api/flink-deployment.js';
-import type { Parsed } from '../../../api/parse.js';
-import { describeProblem } from '../../../api/problem.js';
-import { parseJson } from '../../../api/text/json.js';
+import type { DeploymentSpec } from './flink-deployment.js';
+import type { Parsed } from './parse.js';
+import { describeProblem } from './problem.js';
+import { parseJson } from './text/json.js';
 
 /** What `lastReconciledSpec` and `lastStableSpec` hold. */
 export interface ReconciledSpec {

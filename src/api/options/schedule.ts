@@ -1,5 +1,5 @@
 import { Cron } from 'croner';
-import { parseDuration } from '../../../api/text/quantity.js';
+import { parseDuration } from '../text/quantity.js';
 
 /** As Quartz reads them: Sunday is 1, and `0/15` is a step. */
 const QUARTZ = { alternativeWeekdays: true, sloppyRanges: true, utcOffset: 0 };
