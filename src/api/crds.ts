@@ -5,6 +5,7 @@ import { DeploymentSpec, DeploymentStatus } from './flink-deployment.js';
 import type { CustomResourceDefinition } from './kubernetes.js';
 import { SessionJobSpec, SessionJobStatus } from './session-job.js';
 import { SnapshotSpec, SnapshotStatus } from './snapshot.js';
+import { SHORT_NAMES, type KindName } from './specs.js';
 
 const PRESERVE = 'x-kubernetes-preserve-unknown-fields';
 
@@ -77,10 +78,8 @@ function define({ kind, shortName, schema, columns, scale }: Definition): Custom
 
 export function crds(): CustomResourceDefinition[] {
   const jobColumns = { 'Job Status': '.status.jobStatus.state', 'Lifecycle State': '.status.lifecycleState' };
-  return [
-    define({
-      kind: 'FlinkDeployment',
-      shortName: 'flinkdep',
+  const kinds: Record<KindName, Omit<Parameters<typeof define>[0], 'kind' | 'shortName'>> = {
+    FlinkDeployment: {
       schema: z
         .object({ spec: DeploymentSpec, status: DeploymentStatus })
         .describe('A Flink cluster, with or without a job.'),
@@ -90,26 +89,25 @@ export function crds(): CustomResourceDefinition[] {
         statusReplicasPath: '.status.taskManager.replicas',
         labelSelectorPath: '.status.taskManager.labelSelector',
       },
-    }),
-    define({
-      kind: 'FlinkSessionJob',
-      shortName: 'sessionjob',
+    },
+    FlinkSessionJob: {
       schema: z
         .object({ spec: SessionJobSpec, status: SessionJobStatus })
         .describe('A job on a Flink session cluster.'),
       columns: jobColumns,
-    }),
-    define({
-      kind: 'FlinkStateSnapshot',
-      shortName: 'flinksnp',
+    },
+    FlinkStateSnapshot: {
       schema: z.object({ spec: SnapshotSpec, status: SnapshotStatus }).describe('A savepoint or checkpoint of a job.'),
       columns: {
         Path: '.status.path',
         'Result Timestamp': '.status.resultTimestamp',
         'Snapshot State': '.status.state',
       },
-    }),
-  ];
+    },
+  };
+  return (Object.keys(kinds) as KindName[]).map((kind) =>
+    define({ kind, shortName: SHORT_NAMES[kind], ...kinds[kind] }),
+  );
 }
 
 /** The definitions as one YAML stream, in the YAML 1.1 that kubectl reads. */

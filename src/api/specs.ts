@@ -10,3 +10,9 @@ export const SPECS = {
 };
 
 export type KindName = keyof typeof SPECS;
+
+export const SHORT_NAMES: Record<KindName, string> = {
+  FlinkDeployment: 'flinkdep',
+  FlinkSessionJob: 'sessionjob',
+  FlinkStateSnapshot: 'flinksnp',
+};

@@ -3,15 +3,14 @@ import { keyOf } from '../api/kubernetes.js';
 import type { Options } from '../api/options.js';
 import type { FlinkSessionJob } from '../api/session-job.js';
 import type { FlinkStateSnapshot } from '../api/snapshot.js';
+import type { KindName } from '../api/specs.js';
 import { flinkDeployments, flinkSessionJobs, flinkStateSnapshots } from '../flink/kinds.js';
 import { WatchCache } from '../kube/watch-cache.js';
-import { ApplicationReconciler } from '../reconciler/application-reconciler.js';
 import { environmentOf, type Environment } from '../reconciler/environment.js';
 import { clusterNameOf } from '../reconciler/job/session/session-cluster.js';
+import { KINDS } from '../reconciler/kinds.js';
 import type { Reconciler } from '../reconciler/reconciler.js';
-import { SessionJobReconciler } from '../reconciler/session-job-reconciler.js';
 import { isFinal, jobKey, jobKeyOf, jobReferenceOf } from '../reconciler/snapshot/resource.js';
-import { SnapshotReconciler } from '../reconciler/snapshot/snapshot-reconciler.js';
 import { ClusterCache } from '../service/cluster-cache.js';
 import { Controller, type PassReport, type Resource } from './controller.js';
 import type { WorkQueue } from './work-queue.js';
@@ -62,10 +61,18 @@ export function createControllers({ options, onPass, ...given }: ControllersOpti
       forget,
     };
   };
-  const deploymentLoop = loopOf(new ApplicationReconciler(environment), deployments);
-  const jobLoop = loopOf(new SessionJobReconciler(environment), jobs);
-  const snapshotLoop = loopOf<FlinkStateSnapshot & Resource>(new SnapshotReconciler(environment), snapshots);
-  const loops: (typeof jobLoop)[] = [deploymentLoop, jobLoop, snapshotLoop];
+  const deploymentLoop = loopOf(new KINDS.FlinkDeployment.Reconciler(environment), deployments);
+  const jobLoop = loopOf(new KINDS.FlinkSessionJob.Reconciler(environment), jobs);
+  const snapshotLoop = loopOf<FlinkStateSnapshot & Resource>(
+    new KINDS.FlinkStateSnapshot.Reconciler(environment),
+    snapshots,
+  );
+  const byKind: Record<KindName, typeof jobLoop> = {
+    FlinkDeployment: deploymentLoop,
+    FlinkSessionJob: jobLoop,
+    FlinkStateSnapshot: snapshotLoop,
+  };
+  const loops: (typeof jobLoop)[] = Object.values(byKind);
   const caches = [clusters, ...loops.map(({ cache }) => cache)];
 
   clusters.onChange(deploymentLoop.wake);

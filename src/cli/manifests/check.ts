@@ -2,13 +2,14 @@ import { parseDeploymentSpec } from '../../api/flink-deployment.js';
 import { keyOf } from '../../api/kubernetes.js';
 import { optionWarnings } from '../../api/options.js';
 import type { Problem } from '../../api/problem.js';
+import type { KindName } from '../../api/specs.js';
 import { isRecord } from '../../api/text/structured.js';
-import { resolveCluster, type ResolvedSpec, type Defaults } from '../../flink/model/resolved-spec.js';
+import { resolveCluster, type Defaults, type ResolvedSpec } from '../../flink/model/resolved-spec.js';
 import { validateSessionJob } from '../../flink/model/session-job.js';
 import { redactor } from '../../flink/redact.js';
 import { validateDeployment } from '../../flink/validation/validate.js';
-import { loadSettings } from '../../operator/settings.js';
 import { validateSnapshot } from '../../flink/validation/validate-snapshot.js';
+import { loadSettings } from '../../operator/settings.js';
 import type { SettingsFlags } from '../settings-flags.js';
 import type { Finding } from './findings.js';
 import type { Manifest } from './read.js';
@@ -61,16 +62,16 @@ export function* checkManifests(manifests: Manifest[], defaults: Defaults): Iter
     return sessionClusters.get(key)!;
   };
 
+  const validators: Record<KindName, (manifest: Manifest) => Verdict & Pick<Checked, 'model' | 'sessionCluster'>> = {
+    FlinkDeployment: ({ metadata, spec }) => validateDeployment(metadata, spec, defaults),
+    FlinkSessionJob: (manifest) => {
+      const sessionCluster = sessionClusterOf(manifest);
+      return { ...validateSessionJob(manifest.metadata.name, manifest.spec, sessionCluster), sessionCluster };
+    },
+    FlinkStateSnapshot: ({ spec }) => validateSnapshot(spec),
+  };
   for (const manifest of manifests) {
-    const { kind, metadata, spec } = manifest;
-    if (kind === 'FlinkStateSnapshot') {
-      yield { manifest, findings: findingsOf(manifest, validateSnapshot(spec)) };
-      continue;
-    }
-    const sessionCluster = kind === 'FlinkSessionJob' ? sessionClusterOf(manifest) : undefined;
-    const validation = sessionCluster
-      ? validateSessionJob(metadata.name, spec, sessionCluster)
-      : validateDeployment(metadata, spec, defaults);
-    yield { manifest, findings: findingsOf(manifest, validation), model: validation.model, sessionCluster };
+    const { model, sessionCluster, ...verdict } = validators[manifest.kind](manifest);
+    yield { manifest, findings: findingsOf(manifest, verdict), model, sessionCluster };
   }
 }

@@ -3,19 +3,19 @@ import type { FlinkDeployment } from '../../api/flink-deployment.js';
 import { keyOf } from '../../api/kubernetes.js';
 import type { RestorePoint } from '../../api/record.js';
 import type { KindName } from '../../api/specs.js';
-import { flinkDeployments, flinkSessionJobs } from '../../flink/kinds.js';
+import { flinkSessionJobs } from '../../flink/kinds.js';
 import { diffSpecs } from '../../flink/model/diff.js';
 import { isSecretField, redactor } from '../../flink/redact.js';
 import { tolerate } from '../../kube/client.js';
 import { describeError } from '../../kube/errors.js';
 import { readOnly } from '../../kube/read-only.js';
-import { ApplicationReconciler } from '../../reconciler/application-reconciler.js';
+import type { JOB_KINDS } from '../../reconciler/job/job-kinds.js';
 import { situationOf } from '../../reconciler/job/observe/observe.js';
 import { readRestoreRecord, restoreRecordRef } from '../../reconciler/job/restore/restore-record.js';
 import { clusterNameOf, sessionJobKind, type SessionCluster } from '../../reconciler/job/session/session-cluster.js';
 import { readSessionJobs } from '../../reconciler/job/session/session-jobs.js';
+import { KINDS } from '../../reconciler/kinds.js';
 import { readOnlyEnvironment, type ReadOnlyOptions } from '../../reconciler/read-only.js';
-import { SessionJobReconciler } from '../../reconciler/session-job-reconciler.js';
 import { findingsOf } from '../manifests/check.js';
 import type { Manifest } from '../manifests/read.js';
 import { refusedForecast, type Forecast } from './outcome.js';
@@ -38,12 +38,12 @@ export async function forecastAll(manifests: Manifest[], given: ReadOnlyOptions)
   const [clusters, jobs] = [ofKind('FlinkDeployment'), ofKind('FlinkSessionJob')];
   const sessionClusters = new Map<string, SessionCluster>();
 
-  const applied = (kind: typeof flinkDeployments) => (manifest: Manifest) =>
-    propose(kube, kind, manifest)
-      .then((proposal) => forecast(manifest.kind, proposal, manifest, options, sessionClusters))
+  const applied = (kind: keyof typeof JOB_KINDS) => (manifest: Manifest) =>
+    propose(kube, KINDS[kind].kind, manifest)
+      .then((proposal) => forecast(kind, proposal, manifest, options, sessionClusters))
       .catch(failedFor(manifest));
-  const first = await limit.map(clusters.values(), applied(flinkDeployments));
-  const named = await limit.map(jobs.values(), applied(flinkSessionJobs));
+  const first = await limit.map(clusters.values(), applied('FlinkDeployment'));
+  const named = await limit.map(jobs.values(), applied('FlinkSessionJob'));
   const namespaces = new Set([...sessionClusters.values()].map(({ model }) => model.namespace));
   const lists = await limit.map(namespaces, (namespace) =>
     kube.list(flinkSessionJobs, { namespace }).catch(tolerate(404)),
@@ -62,7 +62,12 @@ export async function forecastAll(manifests: Manifest[], given: ReadOnlyOptions)
   const snapshots = await limit.map(ofKind('FlinkStateSnapshot').values(), (manifest) =>
     forecastSnapshot(manifest, options, [...first, ...named, ...carried]),
   );
-  return [...first, ...named, ...carried, ...snapshots];
+  const byKind: Record<KindName, Forecast[]> = {
+    FlinkDeployment: first,
+    FlinkSessionJob: [...named, ...carried],
+    FlinkStateSnapshot: snapshots,
+  };
+  return Object.values(byKind).flat();
 }
 
 /** The cause is not passed on, since the API server's words can quote a spec. */
@@ -76,7 +81,7 @@ const clusterKeyOf = (job: FlinkDeployment) => keyOf({ namespace: job.metadata.n
 
 /** `hosts` has the session clusters that are about to be created or replaced. A cluster's forecast adds to it. */
 async function forecast(
-  kind: KindName,
+  kind: keyof typeof JOB_KINDS,
   proposal: Proposal<FlinkDeployment>,
   manifest: Manifest | undefined,
   options: ReadOnlyOptions,
@@ -86,8 +91,7 @@ async function forecast(
   const notes = [...proposal.notes];
   const environment = readOnlyEnvironment(options);
   const nextCluster = kind === 'FlinkSessionJob' ? sessionClusters.get(clusterKeyOf(resource)) : undefined;
-  const Reconciler = kind === 'FlinkDeployment' ? ApplicationReconciler : SessionJobReconciler;
-  const pass = await new Reconciler(environment).begin(
+  const pass = await new KINDS[kind].Reconciler(environment).begin(
     resource,
     {},
     nextCluster && sessionJobKind(resource, nextCluster),

@@ -33,7 +33,7 @@ export interface Prediction {
   restore?: RestorePoint;
   /** A first run would take up the state that an earlier resource of its name left. */
   inherits?: boolean;
-  /** What status would say, where the course ends at rest. */
+  /** What status would say, where the plan ends in a wait. */
   verdict?: Verdict;
   /** What the preview had to take on trust. */
   notes: string[];

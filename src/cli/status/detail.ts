@@ -5,11 +5,10 @@ import { redactor } from '../../flink/redact.js';
 import type { KubeClient } from '../../kube/client.js';
 import { describeError } from '../../kube/errors.js';
 import { events } from '../../kube/kinds.js';
-import { ApplicationReconciler } from '../../reconciler/application-reconciler.js';
 import type { Pass } from '../../reconciler/job/pass.js';
 import { describeRestorePoint } from '../../reconciler/job/restore/restore-point.js';
+import { KINDS } from '../../reconciler/kinds.js';
 import { readOnlyEnvironment } from '../../reconciler/read-only.js';
-import { SessionJobReconciler } from '../../reconciler/session-job-reconciler.js';
 import { whatNext } from './advice.js';
 import { summarize, type Resource, type Summary } from './summary.js';
 
@@ -79,8 +78,7 @@ export async function detailOf(kube: KubeClient, kind: KindName, resource: Resou
     if (state === 'COMPLETED' && path) point = { location: path, at, source: 'status' };
   } else {
     const job = resource as FlinkDeployment;
-    const Reconciler = kind === 'FlinkDeployment' ? ApplicationReconciler : SessionJobReconciler;
-    pass = await new Reconciler(readOnlyEnvironment({ kube }))
+    pass = await new KINDS[kind].Reconciler(readOnlyEnvironment({ kube }))
       .begin(job)
       .catch(without('The restore point is not known'));
     point = pass && (await newestState(pass, notes));

@@ -1,11 +1,11 @@
 import { keyOf } from '../../api/kubernetes.js';
-import type { KindName } from '../../api/specs.js';
-import { flinkDeployments, flinkSessionJobs, flinkStateSnapshots } from '../../flink/kinds.js';
+import { SHORT_NAMES, type KindName } from '../../api/specs.js';
 import { tolerate, type KubeClient } from '../../kube/client.js';
 import { sleep } from '../../kube/clock.js';
 import { describeError } from '../../kube/errors.js';
 import type { Kind } from '../../kube/kinds.js';
 import { WatchCache } from '../../kube/watch-cache.js';
+import { KINDS } from '../../reconciler/kinds.js';
 import type { Connection } from '../connection.js';
 import type { StatusFlags, Surroundings } from '../inspect-commands.js';
 import { columns, print, printJson, type Line } from '../terminal.js';
@@ -13,11 +13,10 @@ import { detailOf, type Detail } from './detail.js';
 import { summarize, type Resource, type Summary } from './summary.js';
 import { detailLines, HEADINGS, rowOf } from './text.js';
 
-const KINDS: [Kind<Resource>, shortName: string][] = [
-  [flinkDeployments, 'flinkdep'],
-  [flinkSessionJobs, 'sessionjob'],
-  [flinkStateSnapshots, 'flinksnp'],
-];
+const LISTED = Object.entries(KINDS).map(([name, { kind }]): [Kind<Resource>, shortName: string] => [
+  kind,
+  SHORT_NAMES[name as KindName],
+]);
 /** A new checkpoint changes nothing that a watch would report. */
 const DETAIL_POLL_MS = 2000;
 
@@ -36,11 +35,11 @@ export function status(
 }
 
 async function showTable(kube: KubeClient, namespace: string | undefined, flags: StatusFlags, io: Surroundings) {
-  const lists = await Promise.all(KINDS.map(([kind]) => kube.list(kind, { namespace }).catch(tolerate(404))));
-  const kinds = KINDS.map(([kind]) => kind).filter((_, index) => lists[index]);
+  const lists = await Promise.all(LISTED.map(([kind]) => kube.list(kind, { namespace }).catch(tolerate(404))));
+  const kinds = LISTED.map(([kind]) => kind).filter((_, index) => lists[index]);
   if (kinds.length === 0)
     throw new Error('the cluster has no Flink CRDs. Install them: flink-operator crds | kubectl apply -f -');
-  const summaries = KINDS.flatMap(([kind], index) => lists[index]?.map((item) => summarize(nameOf(kind), item)) ?? []);
+  const summaries = LISTED.flatMap(([kind], index) => lists[index]?.map((item) => summarize(nameOf(kind), item)) ?? []);
 
   const widths: number[] = [];
   const show = (rows: Summary[]) => {
@@ -88,10 +87,10 @@ async function showTable(kube: KubeClient, namespace: string | undefined, flags:
 async function showOne(kube: KubeClient, namespace: string, target: string, flags: StatusFlags, io: Surroundings) {
   const [, typed, name = ''] = /^(?:([^/]*)\/)?(.*)$/s.exec(target) ?? [];
   const prefix = typed?.toLowerCase().split('.', 1)[0];
-  const kinds = KINDS.filter(
+  const kinds = LISTED.filter(
     ([{ kind, plural }, short]) => prefix === undefined || [kind.toLowerCase(), plural, short].includes(prefix),
   );
-  if (kinds.length === 0) throw new Error(`${typed} is not one of ${KINDS.map(([{ kind }]) => kind).join(', ')}`);
+  if (kinds.length === 0) throw new Error(`${typed} is not one of ${LISTED.map(([{ kind }]) => kind).join(', ')}`);
   const read = async (): Promise<Detail | undefined> => {
     const resources = /^[a-z\d]/i.test(name)
       ? await Promise.all(kinds.map(([kind]) => kube.get(kind, { namespace, name })))

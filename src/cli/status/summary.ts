@@ -80,24 +80,24 @@ function snapshotStanding({ status = {} }: FlinkStateSnapshot): Standing {
 
 export function summarize(kind: KindName, resource: Resource): Summary {
   const { namespace = '', name, creationTimestamp: created } = resource.metadata;
-  if (kind === 'FlinkStateSnapshot') {
-    const snapshot = resource as FlinkStateSnapshot;
-    const standing = snapshotStanding(snapshot);
-    const message = redactor(resource.spec)(standing.message);
-    return { kind, namespace, name, ...standing, message, lifecycle: snapshot.status?.state, created };
-  }
-  const { lifecycleState: lifecycle, jobStatus } = (resource as FlinkDeployment).status ?? {};
-  const standing = jobStanding(resource);
-  const message = standing.health === 'Ready' ? standing.message : redactor(resource.spec)(standing.message);
-  return {
+  const shown = (standing: Standing) => ({
     kind,
     namespace,
     name,
     ...standing,
-    message,
-    lifecycle,
-    jobState: jobStatus?.state,
-    jobId: jobStatus?.jobId,
-    created,
-  };
+    message: redactor(resource.spec)(standing.message),
+  });
+  switch (kind) {
+    case 'FlinkStateSnapshot': {
+      const snapshot = resource as FlinkStateSnapshot;
+      return { ...shown(snapshotStanding(snapshot)), lifecycle: snapshot.status?.state, created };
+    }
+    case 'FlinkDeployment':
+    case 'FlinkSessionJob': {
+      const { lifecycleState: lifecycle, jobStatus } = (resource as FlinkDeployment).status ?? {};
+      const standing = jobStanding(resource);
+      const head = standing.health === 'Ready' ? { kind, namespace, name, ...standing } : shown(standing);
+      return { ...head, lifecycle, jobState: jobStatus?.state, jobId: jobStatus?.jobId, created };
+    }
+  }
 }
