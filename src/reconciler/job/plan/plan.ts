@@ -11,10 +11,8 @@ import { targetOf } from './target.js';
 
 /**
  * The next step for a resource. Pure: no I/O, no clock, no logger.
- *
- *     new ──▶ submitting ──▶ running ──▶ stopping ──▶ stopped
- *                  ▲                                     │
- *                  └─────────────────────────────────────┘
+ * A job goes from `new` to `running`, and in each upgrade through `stopping` and `stopped` back to `running`. On a
+ * session cluster it is `submitting` until Flink has answered. docs/architecture.md has the diagram.
  */
 export function plan(situation: Situation): Step {
   // Nothing is decided from a record that may not be the newest.
