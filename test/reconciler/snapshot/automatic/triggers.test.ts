@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { crds } from '../../../../src/api/crds.js';
 import { flinkDeployments } from '../../../../src/flink/kinds.js';
 import { surplusOf } from '../../../../src/reconciler/snapshot/automatic/retention.js';
-import { nextDue } from '../../../../src/reconciler/snapshot/automatic/schedule.js';
+import { nextDue } from '../../../../src/api/options/schedule.js';
 import { manifestOf, optionsOf } from '../../../support/rig.js';
 import { isTrigger, snapshotCrd, SnapshotRig } from '../../../support/snapshot.js';
 
