@@ -1,8 +1,7 @@
 import { jarOfBytes } from '../jars/jar.js';
 
-// Rehearsal.java beside this file, compiled against Flink 1.20; it also runs on 2.x. After changing it:
-//   javac --release 8 -g:none -proc:none -cp "$FLINK_HOME/lib/*" -d classes Rehearsal.java
-//   jar --create --no-manifest --date 2020-01-01T00:00:00Z --file rehearsal.jar -C classes . && base64 -w 116 rehearsal.jar
+// Rehearsal.java beside this file, compiled against Flink 1.20; it also runs on 2.x.
+// After changing it, run `.ci/rehearsal-jar --write`. CI rebuilds it and compares.
 const BASE64 = `
 UEsDBBQACAgIAAAAIVAAAAAAAAAAAAAAAAAUAAQAUmVoZWFyc2FsJFBhY2UuY2xhc3P+ygAAnZG7TsMwFIZ/t0lDQiiFttwp16EtQxYGJBASQiCBIoEA
 dWAzqZumBCdKUsRDsbAAYkDMPBTiJFQUGLFkH9vnOxf/fv94eQWwiXUDOeQ1KCZUFBi2gsi1eMidrrA6viev6eBZTnBzE0ir05dO4gUyts48p3vo+YmI
