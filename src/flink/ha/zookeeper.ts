@@ -67,7 +67,7 @@ async function claim(session: ZooKeeperSession, top: string, namespace: string, 
   if ((await session.text(path)) === namespace) return;
   throw new HaRefusedError(
     `ZooKeeper node ${top} is not known to belong to namespace ${namespace}. ` +
-      `Rename the resource, or have the administrator write ${namespace} into the node ${path}`,
+      `Have the administrator write ${namespace} into the node ${path}, or rename the resource if it has no state yet`,
   );
 }
 

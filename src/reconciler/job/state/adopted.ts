@@ -10,7 +10,7 @@ import type { Situation } from '../situation.js';
 import type { FoundRun, StepOf } from '../step.js';
 import type { Draft } from './draft.js';
 import { forgetGenerations, isTerminal, takeEditedPath } from './stored-state.js';
-import { recordFound, storeSpec } from './transitions.js';
+import { recordFound, storeSpec, useNonce } from './transitions.js';
 
 /** The spec that a run is taken to have, in place of the one that went with the status. */
 const standIn = ({ spec }: SpecSummary, isSessionCluster = false): DeploymentSpec => ({
@@ -55,6 +55,7 @@ export function recordLoaded(draft: Draft, { model, saved }: StepOf<'load-record
     const savepointRedeployNonce = spec.job?.initialSavepointPath
       ? saved.savepointRedeployNonce
       : (spec.job?.savepointRedeployNonce ?? saved.savepointRedeployNonce);
+    if (savepointRedeployNonce !== saved.savepointRedeployNonce) useNonce(draft, saved.savepointRedeployNonce);
     recordFound(draft, {
       spec: { ...spec, restartNonce: saved.restartNonce, job: spec.job && { ...spec.job, savepointRedeployNonce } },
       hasRun: saved.hasRun,

@@ -68,7 +68,7 @@ export function setRestorePoint(
 const MAX_USED_NONCES = 500;
 const MAX_EARLIER_JOBS = 200;
 
-function useNonce({ record }: Draft, nonce: Nonce | undefined): void {
+export function useNonce({ record }: Draft, nonce: Nonce | undefined): void {
   if (nonce === undefined) return;
   record.usedNonces = [...new Set([...(record.usedNonces ?? []), String(nonce)])].slice(-MAX_USED_NONCES);
 }

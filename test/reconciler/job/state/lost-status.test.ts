@@ -277,6 +277,24 @@ describe('the restore record', () => {
   });
 });
 
+describe('a warm job whose old cluster is still there', () => {
+  for (const hasRecord of [true, false]) {
+    it(`runs on when its record turns unreadable${hasRecord ? '' : ' and it has no restore record'}, and the old cluster goes`, async () => {
+      const rig = await PeopleRig.running('warm');
+      rig.edit({ job: { args: ['next'] } });
+      await rig.until(() => rig.runs().length === 3);
+      await rig.unseen(async () => {
+        expect(rig.names(deployments)).to.have.length(2);
+        await rig.clock.advance(10 * MINUTE);
+        spoilRecord(rig);
+        if (!hasRecord) rig.deleteRestoreRecords();
+      });
+      await rig.expectAfter(1);
+      expect(rig.names(deployments)).to.have.length(1);
+    });
+  }
+});
+
 describe('a session job whose record is older than its job', () => {
   it('is adopted when both its status and its restore record come from a backup', async () => {
     const rig = await PeopleRig.running('session');
