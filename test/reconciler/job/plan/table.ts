@@ -25,9 +25,17 @@ export function expectParts(actual: unknown, expected: unknown): void {
   expect(partsOf(actual, expected), JSON.stringify(actual)?.slice(0, 400)).to.deep.equal(expected);
 }
 
+const wholes = new WeakSet<object>();
+
+/** Marks an expected object to be compared whole, so that a field set to `undefined` differs from one left out. */
+export function exactly<T extends object>(expected: T): T {
+  wholes.add(expected);
+  return expected;
+}
+
 function partsOf(actual: unknown, expected: unknown): unknown {
   if (expected instanceof RegExp) return typeof actual === 'string' && expected.test(actual) ? expected : actual;
-  if (!isObject(actual) || !isObject(expected)) return actual;
+  if (!isObject(actual) || !isObject(expected) || wholes.has(expected)) return actual;
   if (Array.isArray(actual)) return actual.map((item, index) => partsOf(item, expected[index]));
   return Object.fromEntries(Object.entries(expected).map(([key, part]) => [key, partsOf(actual[key], part)]));
 }
