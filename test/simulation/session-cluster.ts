@@ -1,5 +1,5 @@
 import { flinkDeployments } from '../../src/flink/kinds.js';
-import { configMaps, pods } from '../../src/kube/kinds.js';
+import { configMaps, deployments, pods } from '../../src/kube/kinds.js';
 import { isReady } from '../../src/testing/server/service-proxy.js';
 import { FlinkCluster } from './flink-cluster.js';
 import { isLive } from './job-story.js';
@@ -62,7 +62,10 @@ export class SessionCluster implements Subject {
   /** Whether its user's own wishes keep it from running jobs. */
   get isDown(): boolean {
     const { object, wanted, wish } = this.resource;
-    if (this.#isHeldUp) return true;
+    // A cluster that its user has deleted is not repaired.
+    const lacksTaskManagers =
+      wish.mode === 'standalone' && !this.world.api.get(deployments, { name: `${NAME}-taskmanager` });
+    if (this.#isHeldUp || (object?.metadata.deletionTimestamp && lacksTaskManagers)) return true;
     return object
       ? !!(wish.defect || object.metadata.deletionTimestamp || this.#strandsJobs) && !this.#jobManager
       : !wanted;

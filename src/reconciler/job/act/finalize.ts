@@ -37,8 +37,9 @@ export async function finalize(pass: Pass, { stored, lifecycle }: Situation, kee
       ? seen.haData?.handOver({ keepGraphs: stored.isSessionCluster })
       : seen.haData?.remove());
   } else if (!keep || run) {
-    // Metadata under this name belongs to someone else unless this resource ran, or was to resume from it.
-    if (!fresh || typeof content === 'object') await seen.haData?.remove();
+    // A job's metadata under this name belongs to someone else unless this resource ran, or was to resume from it.
+    const hasNoJobs = seen.haData?.jobs.size === 0 && seen.haData.recoverable.size === 0;
+    if (!fresh || typeof content === 'object' || hasNoJobs) await seen.haData?.remove();
     const { uid } = pass.memory.restoreRecord ?? {};
     if (uid) await pass.kube.delete(configMaps, { ...ref, uid });
     pass.memory.restoreRecord = undefined;

@@ -1,6 +1,7 @@
 import type { RestorePoint, Run } from '../../../api/record.js';
 import type { Checkpoint, JobOverview } from '../../../flink/rest/rest.js';
 import { hasRun } from '../lifecycle.js';
+import { outlivesRun } from '../plan/restore.js';
 import type { Observation, Situation } from '../situation.js';
 import { REWOUND } from '../status/status.js';
 import type { Draft } from './draft.js';
@@ -23,7 +24,12 @@ export function updateStatusFrom(draft: Draft, situation: Situation): void {
   if (job.reach === 'listed') {
     // What Flink runs again after a crash is not the job that ended, whose end and state stand.
     const isRerun = record.final && isTerminal(status.jobStatus.state) && mayRerun(run.setup) && !isTerminal(job.state);
-    if (!isRerun) updateJob(draft, situation, job, run);
+    // A cancelled job is to run again anyway, and state inside its pod went with the crash.
+    const isAllThereIs =
+      status.jobStatus.state === 'CANCELED' &&
+      record.restore.from === 'path' &&
+      !outlivesRun(situation, record.restore.path);
+    if (!isRerun || isAllThereIs) updateJob(draft, situation, job, run);
   } else if (!stored.isSessionCluster) {
     if (!isTerminal(status.jobStatus.state)) setJobState(draft, 'RECONCILING');
   } else if (seen.jobs) {
