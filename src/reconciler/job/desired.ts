@@ -26,7 +26,9 @@ export function desiredStateOf(job: Job): DesiredState {
   if (!model) return { revision, problems, warnings };
   job.apply(recordRecognized, model.spec);
   // A session job's directories may be its cluster's, so while that is missing nothing can be said of them.
-  if (job.jobKind.sessionCluster?.state !== 'missing' && lacksDirectories(model, job.record, job.resolve))
+  // A resource that is being deleted starts no other run, and its options must stay open to edits.
+  const mayRunAgain = job.jobKind.sessionCluster?.state !== 'missing' && job.deletedAt === undefined;
+  if (mayRunAgain && lacksDirectories(model, job.record, job.resolve))
     return { revision, problems: [directoriesLost(model, job.record)], warnings };
   return { revision, problems, warnings, resolved: job.apply(keepAutoscaling, job.withHa(model), job.resolve) };
 }

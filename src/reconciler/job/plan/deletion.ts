@@ -2,7 +2,7 @@ import type { Cause } from '../../reasons.js';
 import { stalled, working } from '../../verdict.js';
 import { hasRun } from '../lifecycle.js';
 import type { Situation } from '../situation.js';
-import { isTerminal } from '../state/stored-state.js';
+import { finishedOrFailed, isTerminal } from '../state/stored-state.js';
 import { isStep, wait, type Step } from '../step.js';
 import { paceOf } from './pace.js';
 import { restorePointOf } from './restore.js';
@@ -19,7 +19,7 @@ export function planDeletion(situation: Situation, deletedAt: number): Step {
   const { record, reconciled } = stored;
   const { cluster } = seen;
   // If its CRD goes and comes back, such a job is to be found as it is, and not run again.
-  const hasEnded = lifecycle.is === 'running' && (stored.job.state === 'FINISHED' || stored.job.state === 'FAILED');
+  const hasEnded = lifecycle.is === 'running' && finishedOrFailed(stored.job.state);
 
   if (record.keepState === undefined) {
     const specs = [desired, reconciled].filter((model) => !!model);

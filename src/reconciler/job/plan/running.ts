@@ -4,7 +4,7 @@ import type { SpecSummary } from '../../../flink/model/summary.js';
 import { refused, working } from '../../verdict.js';
 import { sharedClusterOf } from '../placement.js';
 import type { Situation } from '../situation.js';
-import { isSuspended, isTerminal } from '../state/stored-state.js';
+import { finishedOrFailed, isSuspended, isTerminal } from '../state/stored-state.js';
 import { wait, type Step, type Target } from '../step.js';
 import { assess } from './assess.js';
 import { planRepair, planRollback } from './repair.js';
@@ -23,6 +23,9 @@ export function planStopping(situation: Situation, stop: Stop): Step {
     return step.action === 'wait' && step.verdict.reason !== 'WaitingForJobs' ? forget : step;
   }
   const { target, change } = changeOf(situation);
+  // It was only to make way, for its cluster's upgrade or an edit since reverted, and has ended by itself instead.
+  const endedFirst = stop.how === 'cancel' && finishedOrFailed(situation.stored.job.state);
+  if (endedFirst && stop.purpose === 'upgrade' && !needsAction(change)) return forget;
   // An edit that discards the state need not wait for it to be saved.
   const discardsState =
     change === 'redeploy' || (needsAction(target.change) && target.model.upgradeMode === 'stateless');

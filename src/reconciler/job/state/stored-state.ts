@@ -47,8 +47,8 @@ export type FullView = StateView & { hasRun: boolean };
 
 export type Resolve = (spec: DeploymentSpec) => ResolvedSpec;
 
-export const isTerminal = (state: JobState | undefined): boolean =>
-  state === 'FINISHED' || state === 'FAILED' || state === 'CANCELED';
+export const finishedOrFailed = (state: JobState | undefined): boolean => state === 'FINISHED' || state === 'FAILED';
+export const isTerminal = (state: JobState | undefined): boolean => finishedOrFailed(state) || state === 'CANCELED';
 
 export const isSuspended = ({ job }: Pick<DeploymentSpec, 'job'>): boolean => job?.state === 'suspended';
 
