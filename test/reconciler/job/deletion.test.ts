@@ -30,6 +30,17 @@ describe('savepoint-on-deletion', () => {
       expect([rig.pods(), rig.names(configMaps)]).to.deep.equal([[], []]);
     });
   }
+
+  it('lets a blocked deletion go on when it is turned off, even by a spec that could not keep the state', async () => {
+    const inPod = { 'state.checkpoints.dir': 'file:///tmp/cp', 'state.savepoints.dir': 'file:///tmp/sp' };
+    const config = { ...inPod, ...optionsOf({ 'job.savepoint-on-deletion': true }) };
+    const rig = await running({ config, job: { upgradeMode: 'last-state' } });
+    rig.delete();
+    await rig.stalled('StateWouldBeLost');
+    rig.edit({ job: { upgradeMode: null }, flinkConfiguration: optionsOf({ 'job.savepoint-on-deletion': false }) });
+    await rig.gone();
+    expect(rig.pods()).to.deep.equal([]);
+  });
 });
 
 describe('when the CRD is deleted', () => {

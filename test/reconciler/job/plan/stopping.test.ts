@@ -63,9 +63,15 @@ describe('the plan for a job that is stopping', () => {
 
   describe('by cancellation', () => {
     const sent = (agoMs = 0, fields = {}) => given(upgradeOf(LAST_STATE), stoppingBy('cancel', agoMs, fields));
+    const makingWay = given(onSessionCluster({ state: 'draining' }), stoppingBy('cancel', 0, { restore: EMPTY }));
     // prettier-ignore
     table([
       ['cancels again while the job still runs', sent(), repeats],
+      ['leaves a job finished that was only making way for its cluster', given(makingWay, jobIs('FINISHED')), forgetsStop],
+      ['leaves it failed likewise', given(makingWay, jobIs('FAILED')), forgetsStop],
+      ['records it as stopped once it is cancelled', given(makingWay, jobIs('CANCELED')), stoppedAt(EMPTY)],
+      ['carries out an edit although the job failed first', given(sent(0, { restore: EMPTY }), jobIs('FAILED')), stoppedAt(EMPTY)],
+      ['carries out a repair although the job failed first', given(makingWay, stoppingBy('cancel', 0, { purpose: 'restart', restore: EMPTY }), jobIs('FAILED')), stoppedAt(EMPTY)],
       ['waits while it is cancelling', given(sent(), jobIs('CANCELLING')), waits('working', 'Stopping', /Cancelling/, 100)],
       ['stalls once that has taken the whole timeout', given(sent(MINUTE), jobIs('CANCELLING')), failsUpgrade('CancelTimeout', /too long to cancel/, SECOND)],
       ['records the checkpoint that it left', given(sent(), jobIs('CANCELED'), left(fromPath(checkpoint(7)))), stoppedAt(fromPath(checkpoint(7)))],
