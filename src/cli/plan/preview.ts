@@ -78,7 +78,7 @@ async function follow(walk: Walk, situation: Situation, step: Step): Promise<Pre
   return assumeDone(walk, situation, step);
 }
 
-/** Makes the observation that a step would lead to. One that only records has no case here. */
+/** Makes the observation that a step would lead to. One that only records leads to none. */
 async function assumeDone(walk: Walk, situation: Situation, step: Action): Promise<Prediction['action'] | void> {
   const { pass, prediction } = walk;
   switch (step.action) {
@@ -114,7 +114,14 @@ async function assumeDone(walk: Walk, situation: Situation, step: Action): Promi
       return 'scale';
     case 'finalize':
       return 'refuse';
-    default:
+    case 'update-record':
+    case 'load-record':
+    case 'adopt':
+    case 'accept':
+    case 'stopped':
+    case 'confirm':
+    case 'discard-spare':
+    case 'switch-cluster':
   }
 }
 
