@@ -7,7 +7,11 @@ import { plan } from '../../../../src/reconciler/job/plan/plan.js';
 import type { ClusterView } from '../../../../src/service/cluster-view.js';
 import { aSituation, aSpec, summaryOf, type SituationChanges } from '../../../../src/testing/situation.js';
 // prettier-ignore
-import { aJob, aSessionJob, CLUSTER_UP, does, fetches, GONE, listedAs, onSessionCluster, ROUTINE, RUN, SAVEPOINT, SESSION_CLUSTER, SILENT, SINCE, SLOW, stalled, STATELESS, SUSPENDED, UNLISTED, working } from './scenes.js';
+import {
+  aJob, aSessionJob, CLUSTER_UP, FROM_SAVEPOINT, listedAs, noAnswer, noCluster, noJobs, onSessionCluster, RUN,
+  SAVEPOINT, SESSION_CLUSTER, SINCE, STATELESS, SUSPENDED,
+} from './situations.js';
+import { does, failsUpgrade, fetches, ROUTINE, SLOW, stalled, working } from './steps.js';
 import { given, JOB_ID, MINUTE, NOW, SECOND, table } from './table.js';
 
 /** A resource with no status, and no sign of a past. */
@@ -20,7 +24,7 @@ const NEW: SituationChanges = {
 /** It has no status either, but came with the operator's finalizer. */
 const LOST = given(NEW, { record: { unverified: 'lost' } });
 /** Its status, which may be from a backup, says that `JOB_ID` runs. That job is not in sight. */
-const OUTDATED = given(UNLISTED, { record: { unverified: 'lost' }, seen: { saved: 'none', traces: [] } });
+const OUTDATED = given(noJobs, { record: { unverified: 'lost' }, seen: { saved: 'none', traces: [] } });
 
 const DELETED = { deletedAt: NOW };
 const NO_RECORDS = { options: { 'job.restore-record.enabled': false } };
@@ -41,10 +45,10 @@ const adopts = (found: object, id?: string) => does('adopt', { found, ...(id && 
 describe('a resource whose record is not yet trusted', () => {
   describe('and its restore record', () => {
     const saved = (fields: Partial<OperatorRecord>): SituationChanges => {
-      const record = { version: 1, fence: 1, restore: SAVEPOINT, jobId: JOB_ID, reconciledAt: SINCE } as const;
+      const record = { version: 1, fence: 1, restore: FROM_SAVEPOINT, jobId: JOB_ID, reconciledAt: SINCE } as const;
       return { uid: 'mine', seen: { saved: { version: 2, hasRun: true, record: { ...record, ...fields } } } };
     };
-    const LOADS = does('load-record', { model: { name: 'orders' }, saved: { record: { restore: SAVEPOINT } } });
+    const LOADS = does('load-record', { model: { name: 'orders' }, saved: { record: { restore: FROM_SAVEPOINT } } });
 
     // prettier-ignore
     table([
@@ -84,13 +88,13 @@ describe('a resource whose record is not yet trusted', () => {
       ['has unknown state if it came with the finalizer', given(LOST, { stored: { job: { jobId: 'old' } } }), adopts({ jobId: 'old', restore: { from: 'unknown', why: /it is not new, since it came with the operator's finalizer/ }, run: { setup: RUN.setup } })],
       ['is new if its restore record says that it never started', given(LOST, { seen: { saved: 'never-started' } }), AS_RECORDED],
       ['is new if told so', given(LOST, NO_RECORDS), AS_RECORDED],
-      ['has no state to miss if it is stateless', given(LOST, { spec: STATELESS }), AS_RECORDED],
+      ['has no state to miss if it is stateless', given(LOST, { spec: aSpec(STATELESS) }), AS_RECORDED],
       ['is not held up in its deletion', given(LOST, DELETED), AS_RECORDED],
-      ['stays down if it is stateless only for want of directories', given(LOST, NO_DIRECTORIES), stalled('RestoreFailed', /stays down.*finalizer.*put its directories back.*upgradeMode to stateless.*restore-record.enabled to false/, ROUTINE, 'UpgradeFailure')],
+      ['stays down if it is stateless only for want of directories', given(LOST, NO_DIRECTORIES), failsUpgrade('RestoreFailed', /stays down.*finalizer.*put its directories back.*upgradeMode to stateless.*restore-record.enabled to false/, ROUTINE)],
       ['stays down while its restore record cannot be read', UNREADABLE, stalled('RestoreFailed', /ConfigMap orders-restore-record .*cannot be read\. Repair it.*kubernetes.operator.job.restore-record.enabled to false/, SLOW)],
-      ['names the restore record of a session job', given(UNREADABLE, onSessionCluster(), UNLISTED), stalled('RestoreFailed', /ConfigMap orders\.job-restore-record /)],
-      ['has no state to miss as a stateless session job', given(LOST, onSessionCluster(), UNLISTED, { spec: STATELESS }), AS_RECORDED],
-      ['is new as a session job if told so', given(LOST, onSessionCluster(), UNLISTED, NO_RECORDS), AS_RECORDED],
+      ['names the restore record of a session job', given(UNREADABLE, onSessionCluster(), noJobs), stalled('RestoreFailed', /ConfigMap orders\.job-restore-record /)],
+      ['has no state to miss as a stateless session job', given(LOST, onSessionCluster(), noJobs, { spec: aSpec(STATELESS) }), AS_RECORDED],
+      ['is new as a session job if told so', given(LOST, onSessionCluster(), noJobs, NO_RECORDS), AS_RECORDED],
     ]);
   });
 
@@ -98,7 +102,7 @@ describe('a resource whose record is not yet trusted', () => {
     const [OWN, WARM_A, WARM_B] = ['orders', 'orders-a', 'orders-b'];
     const setup = { ...RUN.setup, checkpointDir: 's3://lake/as-launched' };
     const launch = (fields: Partial<Launched> = {}) => ({
-      launched: { setup, isSession: false, isCurrent: true, restore: SAVEPOINT, ...fields },
+      launched: { setup, isSession: false, isCurrent: true, restore: FROM_SAVEPOINT, ...fields },
     });
     /** A cluster that is up, and that the record does not know. */
     const trace = (id: string, fields: Partial<Trace> = {}, cluster: Partial<ClusterView> = {}): Trace => ({
@@ -124,11 +128,11 @@ describe('a resource whose record is not yet trusted', () => {
       // prettier-ignore
       table([
         ['looks under each id that its cluster can have had', given(NEW, { seen: { traces: undefined } }), fetches('traces', { model: { name: OWN } })],
-        ['adopts a running job with what it was launched with', given(NEW, finding(trace(OWN, { jobs: [aJob('x')], ...launch() }, { mode: 'standalone' }))), adopts({ jobId: 'x', job: { id: 'x' }, restore: SAVEPOINT, run: { setup, outdated: undefined }, isRunning: true, isUncompared: false, isSessionCluster: false, mode: 'standalone' }, OWN)],
+        ['adopts a running job with what it was launched with', given(NEW, finding(trace(OWN, { jobs: [aJob('x')], ...launch() }, { mode: 'standalone' }))), adopts({ jobId: 'x', job: { id: 'x' }, restore: FROM_SAVEPOINT, run: { setup, outdated: undefined }, isRunning: true, isUncompared: false, isSessionCluster: false, mode: 'standalone' }, OWN)],
         ['marks it for an upgrade if the spec differs', given(NEW, finding(trace(OWN, { jobs: [aJob('x')], ...launch({ isCurrent: false }) }))), adopts({ run: { outdated: true } })],
         ['assumes nothing of a launch that cannot be read', given(NEW, finding(running(OWN, aJob('x')))), adopts({ restore: UNKNOWN_START, run: { setup: RUN.setup, outdated: true } })],
         ['cannot tell what a warm cluster’s job was started with', given(NEW, finding(trace(WARM_A, { jobs: [aJob('x')], ...launch({ isSession: true }) }))), adopts({ jobId: 'x', restore: UNKNOWN_START, isUncompared: true, isSessionCluster: false }, WARM_A)],
-        ['adopts a session cluster, and none of its jobs', given(NEW, { spec: SESSION_CLUSTER }, finding(trace(OWN, { jobs: [aJob('x')], haJobs: ['x'], ...launch({ isSession: true }) }))), adopts({ job: undefined, jobId: undefined, isSessionCluster: true, isRunning: true }, OWN)],
+        ['adopts a session cluster, and none of its jobs', given(NEW, { spec: aSpec(SESSION_CLUSTER) }, finding(trace(OWN, { jobs: [aJob('x')], haJobs: ['x'], ...launch({ isSession: true }) }))), adopts({ job: undefined, jobId: undefined, isSessionCluster: true, isRunning: true }, OWN)],
         ['knows the job of a silent cluster from its launch', given(NEW, finding(trace(OWN, { haJobs: ['y'], ...launch({ jobId: 'x' }) }))), adopts({ jobId: 'x', job: undefined, isRunning: true }, OWN)],
         ['or else from its HA metadata', given(NEW, finding(trace(WARM_A, { haJobs: ['y'] }))), adopts({ jobId: 'y', isRunning: true }, WARM_A)],
         ['prefers a cluster’s running job to a newer one that has ended', given(NEW, finding(running(WARM_A, aJob('a', 'FAILED', at(NOW)), aJob('b'), aJob('c', 'FAILED', at(NOW))))), adopts({ jobId: 'b' })],
@@ -195,7 +199,7 @@ describe('a resource whose record is not yet trusted', () => {
         ['prefers the setup that the metadata’s cluster was launched with', given(NEW, finding(leaving(), trace(WARM_A, { haJobs: ['x'], ...launch() }, { jobManager: 'leaving' }))), adopts({ jobId: 'x', run: { setup } }, WARM_A)],
         ['goes on from the job of a cluster that is being deleted', given(NEW, finding(leaving(launch({ jobId: 'x' })))), adopts({ jobId: 'x', restore: UNKNOWN_START, run: { setup } }, OWN)],
         ['has unknown state if that cluster does not name its job', given(NEW, finding(leaving())), adopts({ restore: { from: 'unknown', why: /a cluster of this name was still there/ } })],
-        ['ignores the metadata if it is stateless', given(NEW, { spec: STATELESS }, finding(inHa(OWN, 'x'))), AS_RECORDED],
+        ['ignores the metadata if it is stateless', given(NEW, { spec: aSpec(STATELESS) }, finding(inHa(OWN, 'x'))), AS_RECORDED],
         ['ignores the metadata if told to start as new', given(NEW, NO_RECORDS, finding(inHa(OWN, 'x'))), AS_RECORDED],
         ['does not choose between two jobs in HA metadata', given(NEW, finding(inHa(OWN, 'x'), inHa(WARM_A, 'y'))), doubts('x, y')],
         ['does not choose between its recorded job and another there', given(OUTDATED, finding(inHa(OWN, JOB_ID, 'x'))), doubts(`${JOB_ID}, x`)],
@@ -204,9 +208,9 @@ describe('a resource whose record is not yet trusted', () => {
         ['keeps a record that has no run', given(OUTDATED, { record: { run: undefined } }, finding(inHa(OWN, 'x'))), AS_RECORDED],
         ['keeps a status that is another operator’s, and not outdated', given(OUTDATED, { record: { unverified: 'foreign' } }, finding(inHa(OWN, 'x'))), AS_RECORDED],
         ['expects other jobs under its retired and spare clusters', given(OUTDATED, { record: { retired: { id: WARM_A, at: NOW }, spare } }, finding(inHa(WARM_A, 'x'), inHa(WARM_B, 'y'))), AS_RECORDED],
-        ['lets a session cluster recover the jobs in its HA metadata', given(NEW, { spec: SESSION_CLUSTER }, finding(inHa(OWN, 'x', 'y'))), adopts({ restore: { from: 'ha' }, run: { setup: { ha: RUN.setup.ha } }, isSessionCluster: true })],
-        ['starts a session cluster anew if it has none', given(LOST, { spec: SESSION_CLUSTER }), AS_RECORDED],
-        ['keeps the record of a session cluster that has one', given(OUTDATED, { spec: SESSION_CLUSTER }, finding(inHa(OWN, 'x'))), AS_RECORDED],
+        ['lets a session cluster recover the jobs in its HA metadata', given(NEW, { spec: aSpec(SESSION_CLUSTER) }, finding(inHa(OWN, 'x', 'y'))), adopts({ restore: { from: 'ha' }, run: { setup: { ha: RUN.setup.ha } }, isSessionCluster: true })],
+        ['starts a session cluster anew if it has none', given(LOST, { spec: aSpec(SESSION_CLUSTER) }), AS_RECORDED],
+        ['keeps the record of a session cluster that has one', given(OUTDATED, { spec: aSpec(SESSION_CLUSTER) }, finding(inHa(OWN, 'x'))), AS_RECORDED],
       ]);
     });
   });
@@ -218,14 +222,14 @@ describe('a resource whose record is not yet trusted', () => {
     const NOT_LISTED = { seen: { sessionJobs: undefined } };
 
     describe('that cannot list its jobs', () => {
-      const MISSING = given(onSessionCluster('missing'), GONE);
+      const MISSING = given(onSessionCluster({ state: 'missing' }), noCluster);
 
       // prettier-ignore
       table([
-        ['waits to see them before it counts as new', given(NEW, onSessionCluster(), SILENT), working('WaitingForCluster', /timed out/)],
-        ['waits also if it is suspended', given(NEW, onSessionCluster(), SILENT, { spec: SUSPENDED }), working('WaitingForCluster', /timed out/)],
+        ['waits to see them before it counts as new', given(NEW, onSessionCluster(), noAnswer), working('WaitingForCluster', /connection refused/)],
+        ['waits also if it is suspended', given(NEW, onSessionCluster(), noAnswer, { spec: aSpec(SUSPENDED) }), working('WaitingForCluster', /connection refused/)],
         ['is stalled if the cluster does not exist', given(NEW, MISSING), stalled('ClusterNotFound', /shared/)],
-        ['needs no cluster to be suspended', given(NEW, MISSING, { spec: SUSPENDED }), AS_RECORDED],
+        ['needs no cluster to be suspended', given(NEW, MISSING, { spec: aSpec(SUSPENDED) }), AS_RECORDED],
         ['needs no cluster to be deleted', given(NEW, MISSING, DELETED), AS_RECORDED],
         ['goes by its status if it has one', given(OUTDATED, MISSING), AS_RECORDED],
       ]);
@@ -240,7 +244,7 @@ describe('a resource whose record is not yet trusted', () => {
       // prettier-ignore
       table([
         ['is new among jobs of other names, and asks nothing more', given(NEW, among(other('y')), NOT_LISTED), AS_RECORDED],
-        ['does not wait for a draining cluster to tell that', given(NEW, among(), onSessionCluster('draining')), AS_RECORDED],
+        ['does not wait for a draining cluster to tell that', given(NEW, among(), onSessionCluster({ state: 'draining' })), AS_RECORDED],
         ['asks who manages a job of its name', given(NEW, among(aJob('x')), NOT_LISTED), fetches('session-jobs')],
         ['adopts it if nobody does', given(NEW, among(other('y'), aJob('x')), { cluster: { process: 'pod/0' } }), adopts({ jobId: 'x', job: { id: 'x' }, restore: UNKNOWN_START, run: { setup: RUN.setup, process: 'pod/0' }, isRunning: true, isUncompared: true })],
         ['leaves it to the FlinkSessionJob that does', given(NEW, among(aJob('a-id')), { seen: { sessionJobs: [aSessionJob('b'), aSessionJob('a')] } }), AS_RECORDED],
@@ -278,7 +282,7 @@ describe('a resource whose record is not yet trusted', () => {
         ['looks at the checkpoints of the job that it finds', FOUND, fetches('checkpoints', { jobId: 'x' })],
         ['learns from them where its state is kept', checkpointAt('s3://lake/old/x/chk-7'), adopts({ run: { setup: { checkpointDir: 's3://lake/old', durable: true } } })],
         ['learns nothing from one inside a pod', checkpointAt('file:///tmp/x/chk-7'), NOT_DURABLE],
-        ['learns nothing from one that another job took', checkpointAt(SAVEPOINT.path), NOT_DURABLE],
+        ['learns nothing from one that another job took', checkpointAt(SAVEPOINT), NOT_DURABLE],
         ['learns nothing from one with no path', checkpointAt(undefined), NOT_DURABLE],
         ['learns nothing if there is none', given(FOUND, { seen: { checkpoints: { completed: 0 } } }), NOT_DURABLE],
       ]);

@@ -1,11 +1,14 @@
 import type { RestorePoint } from '../../../../src/api/record.js';
 import type { Trouble } from '../../../../src/service/cluster-view.js';
-import type { SituationChanges } from '../../../../src/testing/situation.js';
+import { aSpec, type SituationChanges } from '../../../../src/testing/situation.js';
 // prettier-ignore
-import { EMPTY, GONE, jobIs, NOT_STARTED, onSessionCluster, ready, recordedAs, ROUTINE, RUN, SAVEPOINT, SESSION_CLUSTER, settled, SILENT, SLOW, stalled, UNLISTED, working } from './scenes.js';
+import {
+  DAY, EMPTY, FROM_SAVEPOINT, jobIs, noAnswer, noCluster, noJobs, notStarted, onSessionCluster, RUN, SAVEPOINT,
+  SESSION_CLUSTER, statusIs,
+} from './situations.js';
+import { ready, ROUTINE, settled, SLOW, stalled, working } from './steps.js';
 import { given, MINUTE, NOW, SECOND, table } from './table.js';
 
-const DAY = 24 * 60 * MINUTE;
 const READINESS_TIMEOUT = 5 * MINUTE;
 
 /** A spec that was deployed this long ago, and has not been seen to work. */
@@ -18,10 +21,10 @@ describe('what is said of a run that needs nothing done', () => {
     // prettier-ignore
     table([
       ['a running job is ready', {}, ready('Running', /^The job is running/, ROUTINE)],
-      ['a session cluster that lists its jobs is ready', { spec: SESSION_CLUSTER }, ready('Running', /session cluster is running/, ROUTINE)],
+      ['a session cluster that lists its jobs is ready', { spec: aSpec(SESSION_CLUSTER) }, ready('Running', /session cluster is running/, ROUTINE)],
       ['a job on a session cluster is ready', onSessionCluster(), ready('Running', /job is running/, ROUTINE)],
       ['a job is ready though the record has no run', NO_RUN, ready('Running', /running/)],
-      ['a session cluster that does not answer is not ready', given({ spec: SESSION_CLUSTER }, SILENT), working('Recovering', /Waiting for the JobManager: timed out/)],
+      ['a session cluster that does not answer is not ready', given({ spec: aSpec(SESSION_CLUSTER) }, noAnswer), working('Recovering', /Waiting for the JobManager: connection refused/)],
       ['a job that is not yet stable is watched closely for its checkpoint', deployedAgo(SECOND), working('WaitingForCheckpoint', /yet to complete a checkpoint/, 250)],
       ['a job that was rolled back is stalled, although it runs', { stored: { phase: 'ROLLED_BACK' } }, stalled('RolledBack', /last stable one runs/, ROUTINE)],
       ['a job that keeps restarting is stalled with the cause, also while it runs', { seen: { restartLoop: 'OutOfMemoryError' } }, stalled('RestartLoop', /keeps restarting: OutOfMemoryError/, SLOW)],
@@ -34,14 +37,14 @@ describe('what is said of a run that needs nothing done', () => {
       ['is no later than the readiness timeout', deployedAgo(READINESS_TIMEOUT - 300), { againInMs: 300 }],
       ['is the usual one once that timeout is reached', deployedAgo(READINESS_TIMEOUT), { againInMs: 800 }],
       ['takes no account of that timeout for a stable spec', given(deployedAgo(READINESS_TIMEOUT - 300), { stored: { isStable: true } }), { againInMs: ROUTINE }],
-      ['is no later than the removal of an ended job’s JobManager', jobIs('FINISHED', NOW - DAY + 5 * SECOND), { againInMs: 5 * SECOND }],
-      ['is the routine one once that removal is due', given(recordedAs('FINISHED', NOW - DAY), GONE), { againInMs: ROUTINE }],
+      ['is no later than the removal of an ended job’s JobManager', jobIs('FINISHED', DAY - 5 * SECOND), { againInMs: 5 * SECOND }],
+      ['is the routine one once that removal is due', given(statusIs('FINISHED', DAY), noCluster), { againInMs: ROUTINE }],
       ['counts from now for an end of unknown time', { stored: { job: { state: 'FINISHED' } }, options: { 'jm-deployment.shutdown-ttl': 5 * SECOND } }, { againInMs: 5 * SECOND }],
     ]);
   });
 
   describe('once it has ended', () => {
-    const failedWith = (message: string, restore: RestorePoint = SAVEPOINT) =>
+    const failedWith = (message: string, restore: RestorePoint = FROM_SAVEPOINT) =>
       given(jobIs('FAILED'), {
         record: { restore, run: { ...RUN, failure: { type: 'java.io.IOException', message } } },
       });
@@ -53,13 +56,13 @@ describe('what is said of a run that needs nothing done', () => {
     table([
       ['a finished job is settled', jobIs('FINISHED'), settled('Finished', /has finished/, ROUTINE)],
       ['a failed job is stalled with its own exception', failedWith('Disk full'), { verdict: { state: 'stalled', reason: 'JobFailed', message: 'Disk full', errorType: 'java.io.IOException' }, againInMs: ROUTINE }],
-      ['a failure of unknown cause is a failed deployment', given(jobIs('FAILED'), { record: { restore: SAVEPOINT } }), stalled('JobFailed', /The job failed/, ROUTINE, 'DeploymentFailed')],
-      ['so is one with no recorded run', given(jobIs('FAILED'), NO_RUN, { record: { restore: SAVEPOINT } }), stalled('JobFailed', /The job failed/)],
+      ['a failure of unknown cause is a failed deployment', given(jobIs('FAILED'), { record: { restore: FROM_SAVEPOINT } }), stalled('JobFailed', /The job failed/, ROUTINE, 'DeploymentFailed')],
+      ['so is one with no recorded run', given(jobIs('FAILED'), NO_RUN, { record: { restore: FROM_SAVEPOINT } }), stalled('JobFailed', /The job failed/)],
       ['two restarts in a row are not yet a loop', restarted(2), stalled('JobFailed', /failed/)],
       ['three restarts in a row are a loop', restarted(3), stalled('RestartLoop', /failed/)],
       ['a job that missed its savepoint needs a manual restore', failedWith(MISSING), { verdict: { state: 'stalled', reason: 'RestoreFailed', message: /chk-7'\. Manual restore required/, errorType: 'java.io.IOException' } }],
       ['so does one that missed the metadata file', failedWith("Cannot find meta data file '_metadata' in s3://a.b/c"), stalled('RestoreFailed', /in s3:\/\/a\.b\/c\. Manual restore/)],
-      ['the advice names the savepoint that its state descends from', given(failedWith(MISSING), from(SAVEPOINT.path)), stalled('RestoreFailed', /chk-7'; before any checkpoint, its state was s3:\/\/lake\/sp\/savepoint-1\./)],
+      ['the advice names the savepoint that its state descends from', given(failedWith(MISSING), from(SAVEPOINT)), stalled('RestoreFailed', /chk-7'; before any checkpoint, its state was s3:\/\/lake\/sp\/savepoint-012345-abcdef\./)],
       ['the advice leaves that savepoint out if it is the missing one', given(failedWith(MISSING), from('s3://lake/cp/chk-7')), stalled('RestoreFailed', /chk-7'\. Manual restore/)],
       ['a job that was given no path has not missed its state', failedWith(MISSING, EMPTY), stalled('JobFailed', /Cannot find/)],
     ]);
@@ -70,29 +73,29 @@ describe('what is said of a run that needs nothing done', () => {
       jobManager: 'foreign',
       parts: { jobManager: { metadata: { name: 'orders' } }, pods: [] },
     } as const;
-    const lostFor = (ms: number) => given(recordedAs('RECONCILING', NOW - ms), UNLISTED);
+    const lostFor = (ms: number) => given(statusIs('RECONCILING', ms), noJobs);
 
     // prettier-ignore
     table([
       ['a Deployment of someone else’s is named', { cluster: FOREIGN }, stalled('NameTaken', /^Deployment orders already exists.*remove or rename/, ROUTINE)],
-      ['a missing Deployment is stalled if recovery is off', given(GONE, { options: { 'jm-deployment-recovery.enabled': false } }), stalled('Missing', /Deployment is missing/, ROUTINE, 'MissingJobManager')],
+      ['a missing Deployment is stalled if recovery is off', given(noCluster, { options: { 'jm-deployment-recovery.enabled': false } }), stalled('Missing', /Deployment is missing/, ROUTINE, 'MissingJobManager')],
       ['a job that has vanished needs a restartNonce', { record: { run: { ...RUN, vanished: true } } }, stalled('JobNotFound', /^Job Not Found.*change spec.restartNonce/, ROUTINE)],
-      ['a job is not found once its draining session cluster has gone', given(onSessionCluster('draining'), GONE), stalled('JobNotFound', /no longer lists it/, ROUTINE)],
+      ['a job is not found once its draining session cluster has gone', given(onSessionCluster({ state: 'draining' }), noCluster), stalled('JobNotFound', /no longer lists it/, ROUTINE)],
       ['a JobManager gets a minute to recover its job', lostFor(MINUTE), working('Recovering', /Waiting for the JobManager to start the job/, 250)],
       ['after that minute the job is not found', lostFor(MINUTE + 1), stalled('JobNotFound', /no longer lists it/, 250)],
       ['a change among the pods begins that minute afresh', given(lostFor(10 * MINUTE), { cluster: { changedAt: NOW - SECOND } }), working('Recovering', /start the job/)],
       ['a job that has never run is not lost, only starting', given(lostFor(2 * MINUTE), NEVER_RAN), working('Starting', /start the job/)],
       ['so is one with no recorded run', given(lostFor(2 * MINUTE), NO_RUN), working('Starting', /start the job/)],
-      ['a job whose JobManager does not answer is not lost', given(recordedAs('RECONCILING'), SILENT), working('Recovering', /Waiting for the JobManager: timed out/, SLOW)],
-      ['a session job waits for a cluster that does not answer', given(onSessionCluster(), recordedAs('RECONCILING'), SILENT), working('WaitingForCluster', /shared: timed out/)],
-      ['a session job that Flink lists speaks for itself, whatever its cluster’s status', given(onSessionCluster('down'), jobIs('RESTARTING')), working('Recovering', /The job is RESTARTING/)],
+      ['a job whose JobManager does not answer is not lost', given(statusIs('RECONCILING'), noAnswer), working('Recovering', /Waiting for the JobManager: connection refused/, SLOW)],
+      ['a session job waits for a cluster that does not answer', given(onSessionCluster(), statusIs('RECONCILING'), noAnswer), working('WaitingForCluster', /shared: connection refused/)],
+      ['a session job that Flink lists speaks for itself, whatever its cluster’s status', given(onSessionCluster({ state: 'down' }), jobIs('RESTARTING')), working('Recovering', /The job is RESTARTING/)],
     ]);
   });
 
   describe('while it comes up', () => {
     const starting = (ms: number) => given(deployedAgo(ms), NEVER_RAN, jobIs('CREATED'));
     const troubled = (reason: Trouble['reason'], ms: number) =>
-      given(starting(ms), NOT_STARTED, { cluster: { trouble: { reason, message: 'what Kubernetes says' } } });
+      given(starting(ms), notStarted, { cluster: { trouble: { reason, message: 'what Kubernetes says' } } });
 
     // prettier-ignore
     table([

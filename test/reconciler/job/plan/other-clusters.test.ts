@@ -1,11 +1,11 @@
 import type { OperatorRecord } from '../../../../src/api/record.js';
 import { aSpec, type SituationChanges } from '../../../../src/testing/situation.js';
-// prettier-ignore
-import { does, fetches, jobIs, NOT_STARTED, ready, SAVEPOINT, SINCE, stopping, stops, SUSPENDED, working } from './scenes.js';
+import { FROM_SAVEPOINT, jobIs, notStarted, SINCE, stoppingBy, SUSPENDED } from './situations.js';
+import { does, fetches, ready, stops, working } from './steps.js';
 import { given, NOW, SECOND, table } from './table.js';
 
 const EDITED = { edit: aSpec({ image: 'flink:1.20.1' }), seen: { checks: { at: NOW }, mayUseHa: true } };
-const STOPPED = { hasRun: false, record: { final: true, restore: SAVEPOINT } };
+const STOPPED = { hasRun: false, record: { final: true, restore: FROM_SAVEPOINT } };
 const RETIRED = { record: { retired: { id: 'orders-a', at: NOW } } };
 
 const withSpare = (fields: Partial<OperatorRecord['spare']> = {}): SituationChanges => ({
@@ -30,14 +30,14 @@ describe('a resource’s other clusters', () => {
     // prettier-ignore
     table([
       ['is kept while its edit is the newest', WARMING, fetches('spare')],
-      ['is kept while the job stops for the upgrade', given(WARMING, stopping({ how: 'savepoint', purpose: 'upgrade' })), fetches('savepoint')],
+      ['is kept while the job stops for the upgrade', given(WARMING, stoppingBy('savepoint', SECOND, { generation: 1, triggerId: 'trigger' })), fetches('savepoint')],
       ['is kept once the job has stopped and the edit is recorded', given(STOPPED, withSpare(), { revision: 2, record: { generation: 2 } }), fetches('spare')],
       ['is discarded after a further edit', given(WARMING, { revision: 3 }), does('discard-spare')],
       ['is discarded if its Deployment was never recorded', given(EDITED, withSpare({ deploymentUid: undefined })), does('discard-spare')],
       ['is discarded once the upgrade has gone cold', given(WARMING, { record: { coldGeneration: 2 } }), does('discard-spare')],
       ['is discarded if the edit was carried out in place', given(WARMING, { record: { generation: 2 } }), does('discard-spare')],
       ['is discarded when the resource is deleted', given(WARMING, { deletedAt: NOW }), does('discard-spare')],
-      ['is discarded when the job stops for anything but the upgrade', given(WARMING, stopping({ how: 'savepoint', purpose: 'restart' })), does('discard-spare')],
+      ['is discarded when the job stops for anything but the upgrade', given(WARMING, stoppingBy('savepoint', SECOND, { purpose: 'restart', generation: 1, triggerId: 'trigger' })), does('discard-spare')],
     ]);
   });
 
@@ -64,11 +64,11 @@ describe('a resource’s other clusters', () => {
       ['is removed once the new job runs, which is ready meanwhile', given(startedAgo(SECOND), jobIs('RUNNING')), does('retire', { meanwhile: ready('Running', /running/) })],
       ['is left while the new job starts', startedAgo(10 * SECOND - 1), working('Recovering', /CREATED/)],
       ['is removed after ten seconds of that', startedAgo(10 * SECOND), does('retire', { meanwhile: working('Recovering', /CREATED/) })],
-      ['is removed at once if the new cluster is not ready', given(startedAgo(SECOND), NOT_STARTED), does('retire')],
-      ['is left while the job stops', given(RETIRED, stopping({ how: 'savepoint', purpose: 'suspend' }), { seen: { savepoint: { state: 'pending' } } }), working('Stopping', /savepoint/)],
-      ['is removed before a job counts as suspended', given(RETIRED, STOPPED, { spec: SUSPENDED, stored: { phase: 'DEPLOYED', since: SINCE } }), does('retire', { meanwhile: undefined })],
+      ['is removed at once if the new cluster is not ready', given(startedAgo(SECOND), notStarted), does('retire')],
+      ['is left while the job stops', given(RETIRED, stoppingBy('savepoint', SECOND, { purpose: 'suspend', generation: 1, triggerId: 'trigger' }), { seen: { savepoint: { state: 'pending' } } }), working('Stopping', /savepoint/)],
+      ['is removed before a job counts as suspended', given(RETIRED, STOPPED, { spec: aSpec(SUSPENDED), stored: { phase: 'DEPLOYED', since: SINCE } }), does('retire', { meanwhile: undefined })],
       ['is removed before the job is stopped for the next upgrade', given(RETIRED, EDITED), does('retire', { meanwhile: undefined })],
-      ['does not hold up a suspend', given(RETIRED, { edit: SUSPENDED }), stops('savepoint', 'suspend')],
+      ['does not hold up a suspend', given(RETIRED, { edit: aSpec(SUSPENDED) }), stops('savepoint', 'suspend')],
       ['does not hold up a look at something', given(RETIRED, STOPPED), fetches('ha')],
     ]);
   });

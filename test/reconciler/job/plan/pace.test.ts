@@ -1,5 +1,5 @@
 import { recentRestarts } from '../../../../src/reconciler/job/plan/pace.js';
-import { jobIs, notReady, untouched } from './phrases.js';
+import { jobIs, notReady, untouched } from './situations.js';
 import { given, MINUTE, NOW, SECOND, table } from './table.js';
 
 describe('the next look at a job in motion', () => {

@@ -3,10 +3,10 @@ import { plan } from '../../../../src/reconciler/job/plan/plan.js';
 import { aSituation } from '../../../../src/testing/situation.js';
 // prettier-ignore
 import {
-  checkpoints, edited, fetches, fromPath, gone, HA_UNSAID, haHolds, haIsEmpty, jobIs, LAST_STATE, left, listedAs,
-  NEW_IMAGE, NO_HA, onSessionCluster, runOf, runsOn, SAVEPOINT, stoppingBy, stops, storeHolds, submits, SUSPENDED,
-  unlisted, upgradeOf, waits,
-} from './phrases.js';
+  checkpoints, edited, fromPath, gone, HA_UNSAID, haHolds, haIsEmpty, jobIs, LAST_STATE, left, listedAs, NEW_IMAGE,
+  NO_HA, onSessionCluster, runOf, SAVEPOINT, stoppingBy, storeHolds, SUSPENDED, unlisted, upgradeOf,
+} from './situations.js';
+import { fetches, ready, runsOn, stops, submits, working } from './steps.js';
 import { given, MINUTE, NOW, SECOND, table } from './table.js';
 
 const isNew = { hasRun: false, record: { fresh: true, run: undefined } };
@@ -32,7 +32,7 @@ describe('the plan', () => {
       ['looks for earlier state of a new job', isNew, fetches('prior-state')],
       ['confirms a submission that has arrived', given(isSubmitting, listedAs('RUNNING')), { action: 'confirm', outdated: undefined }],
       ['sends a submission again that has not arrived', given(isSubmitting, unlisted), submits(fromPath(SAVEPOINT))],
-      ['leaves a running job alone until the next routine look', {}, waits('ready', 'Running', /running/, MINUTE)],
+      ['leaves a running job alone until the next routine look', {}, ready('Running', /running/, MINUTE)],
       ['follows a stored intent to stop', given(upgradeOf(), stoppingBy('savepoint')), fetches('savepoint')],
       ['starts a stopped job from the state that it left', given(isStopped, haIsEmpty), submits(fromPath(SAVEPOINT))],
       ['starts no second copy of a new job whose submission arrived late', given(isNew, onSessionCluster(), listedAs('RUNNING')), { action: 'confirm', outdated: true }],
@@ -48,7 +48,7 @@ describe('the plan', () => {
       ['does not upgrade a running job', given(upgradeOf(), deleted), beginsDeletion],
       ['does not go on with an upgrade', given(upgradeOf(), stoppingBy('savepoint'), deleted), beginsDeletion],
       ['does not start a stopped job', given(isStopped, deleted), beginsDeletion],
-      ['first learns whether a submission arrived, so that no job is left behind', given(isSubmitting, unlisted, deleted), waits('working', 'Submitting')],
+      ['first learns whether a submission arrived, so that no job is left behind', given(isSubmitting, unlisted, deleted), working('Submitting')],
       ['first records a submission that arrived late', given(isStopped, onSessionCluster(), listedAs('RUNNING'), deleted), { action: 'confirm' }],
     ]);
   });

@@ -1,9 +1,10 @@
 // prettier-ignore
 import {
-  both, checkpoint, checkpoints, DAY, EMPTY, fetches, fromHa, fromPath, gone, haHolds, haIsEmpty, HOUR, jobIs,
-  leaving, left, NEW_IMAGE, NO_HA, OLD_IMAGE, onSessionCluster, runOf, runsOn, silent, STATELESS, statusIs, stoppedAt,
-  stops, summary, SUSPENDED, unlisted, untouched, waits,
-} from './phrases.js';
+  both, checkpoint, checkpoints, DAY, EMPTY, fromHa, fromPath, gone, haHolds, haIsEmpty, HOUR, jobIs, leaving, left,
+  NEW_IMAGE, NO_HA, OLD_IMAGE, onSessionCluster, runOf, silent, STATELESS, statusIs, summary, SUSPENDED, unlisted,
+  untouched,
+} from './situations.js';
+import { fetches, runsOn, settled, stalled, stoppedAt, stops, working } from './steps.js';
 import { given, MINUTE, NOW, SECOND, table } from './table.js';
 
 const knowsState = given(checkpoints(), haHolds(7));
@@ -27,20 +28,20 @@ describe('a rollback', () => {
     ...stops('teardown', 'rollback', { restore: undefined }),
     why: { reason: 'Rollback', message: /did not become stable/ },
   };
-  const staysLate = waits('stalled', 'NotReadyInTime');
+  const staysLate = stalled('NotReadyInTime');
   // prettier-ignore
   table([
     ['begins at the readiness timeout, keeping the newest state', overdue, rollsBack],
-    ['does not begin before', unstableFor(5 * MINUTE - 1), waits('working', 'Recovering')],
+    ['does not begin before', unstableFor(5 * MINUTE - 1), working('Recovering')],
     ['begins sooner after three restarts in a row', given(unstableFor(0), restarted(3, 0)), rollsBack],
-    ['does not begin after two', given(unstableFor(0), restarted(2, 0)), waits('working', 'Recovering')],
+    ['does not begin after two', given(unstableFor(0), restarted(2, 0)), working('Recovering')],
     ['does not depend on a savepoint of the failing job', given(overdue, jobIs('RUNNING')), rollsBack],
     ['runs the stable spec and leaves the failed one recorded', given(overdue, jobIs('FAILED')), stoppedAt(fromHa(7), { purpose: 'rollback', target: { model: { spec: OLD_IMAGE }, recorded: { spec: NEW_IMAGE }, rollback: true } })],
     ['starts a stateless job empty', unstableFor(HOUR, STATELESS), stops('teardown', 'rollback', { restore: EMPTY })],
     ['is finished once it has begun, whatever the option says', given(unstableFor(0), { stored: { phase: 'ROLLING_BACK' }, options: { 'deployment.rollback.enabled': false } }), rollsBack],
     ['needs to be turned on', given(overdue, { options: { 'deployment.rollback.enabled': false } }), staysLate],
-    ['leaves a spec alone that has been stable', given(overdue, { stored: { isStable: true } }), waits('working', 'Recovering')],
-    ['is not repeated', given(overdue, { stored: { phase: 'ROLLED_BACK' } }), waits('working', 'Recovering')],
+    ['leaves a spec alone that has been stable', given(overdue, { stored: { isStable: true } }), working('Recovering')],
+    ['is not repeated', given(overdue, { stored: { phase: 'ROLLED_BACK' } }), working('Recovering')],
     ['needs a stable spec', given(overdue, { stored: { stable: undefined } }), staysLate],
     ['does not go to a suspended spec', given(overdue, { stored: { stable: summary(SUSPENDED) } }), staysLate],
     ['does not go to another Flink version', given(overdue, { stored: { stable: summary({ flinkVersion: 'v1_19' }) } }), staysLate],
@@ -51,7 +52,7 @@ describe('a repair', () => {
   const leftCheckpoint = left(fromPath(checkpoint(7)));
   const cancelled = (agoMs = HOUR) => given(jobIs('CANCELED', agoMs), leftCheckpoint);
   const failed = given(jobIs('FAILED'), leftCheckpoint);
-  const staysFailed = waits('stalled', 'JobFailed');
+  const staysFailed = stalled('JobFailed');
 
   describe('of a job that has ended', () => {
     const restartFailed = { options: { 'job.restart.failed': true } };
@@ -66,13 +67,13 @@ describe('a repair', () => {
       ['leaves a failed one down', failed, staysFailed],
       ['leaves it down without a look at HA if it was not started from there', jobIs('FAILED'), staysFailed],
       ['restarts it when told to', given(failed, restartFailed), startsAgain('RestartFailedJob', /failed job/)],
-      ['does not restart it to look for a missing path again', given(failed, restartFailed, missedState), waits('stalled', 'RestoreFailed')],
-      ['does not restart a finished one', given(jobIs('FINISHED'), restartFailed), waits('settled', 'Finished')],
+      ['does not restart it to look for a missing path again', given(failed, restartFailed, missedState), stalled('RestoreFailed')],
+      ['does not restart a finished one', given(jobIs('FINISHED'), restartFailed), settled('Finished')],
       ['looks at the HA metadata that a failed job was to restore', failedOnHa, fetches('ha')],
       ['looks there during a back-off too, since no restart may be due', given(failedOnHa, restarted(1, 0)), fetches('ha')],
       ['restarts it from the checkpoint if that metadata is missing', given(failedOnHa, haIsEmpty), { ...startsAgain('RecoverDeployment', /without its HA metadata/), restore: fromPath(checkpoint(7)) }],
       ['leaves it down if the metadata is there', given(failedOnHa, haHolds(7)), staysFailed],
-      ["does nothing while the name is another's", given(cancelled(), { cluster: { jobManager: 'foreign' } }), waits('stalled', 'NameTaken')],
+      ["does nothing while the name is another's", given(cancelled(), { cluster: { jobManager: 'foreign' } }), stalled('NameTaken')],
       ['does not hold up a session cluster that drains', given(cancelled(), onSessionCluster({ state: 'draining' })), { action: 'wait' }],
     ]);
   });
@@ -92,7 +93,7 @@ describe('a repair', () => {
 
   describe('of the JobManager of a finished job', () => {
     const removes = { action: 'delete-cluster' };
-    const leavesIt = waits('settled', 'Finished');
+    const leavesIt = settled('Finished');
     // prettier-ignore
     table([
       ['keeps it for a day', jobIs('FINISHED', DAY - 1), leavesIt],
@@ -111,7 +112,7 @@ describe('a repair', () => {
     // prettier-ignore
     table([
       ['recovers a missing JobManager Deployment', given(gone, knowsState), recovers],
-      ['only reports it when recovery is off', given(gone, knowsState, recoveryOff), waits('stalled', 'Missing')],
+      ['only reports it when recovery is off', given(gone, knowsState, recoveryOff), stalled('Missing')],
       ['recovers an inherited job even so', given(gone, knowsState, recoveryOff, { record: { inherited: true } }), recovers],
       ['recovers the missing TaskManager Deployment of a standalone cluster', standalone, recovers],
       ['leaves a whole standalone cluster alone', given(standalone, { cluster: { parts: { pods: [], taskManager: { metadata: { name: 'orders-taskmanager' } } } } }), runsOn],
@@ -127,7 +128,7 @@ describe('a repair', () => {
     const hasEnded = { action: 'update-record', changes: { run: { process: 'pod-1', vanished: true } } };
     const runsAgain = restarts('Missing', /JobManager no longer has the job/);
     const neverRan = { ranSince: undefined };
-    const notFound = waits('stalled', 'JobNotFound');
+    const notFound = stalled('JobNotFound');
     // prettier-ignore
     table([
       ['takes it to have ended if the JobManager is the one that ran it', missing({}, NO_HA), hasEnded],
@@ -141,12 +142,12 @@ describe('a repair', () => {
       ['submits it to a warm cluster that has yet to get it', missing({ ...neverRan, unsent: true }), { action: 'submit-warm-job' }],
       ['does not submit it again to a JobManager that was replaced', given(missing({ ...neverRan, unsent: true }), replaced), runsAgain],
       ['starts it cold if the warm cluster refused it', missing({ ...neverRan, unsent: true, refusal: 'two jobs in main()' }), restarts('ColdUpgrade', /refused it: two jobs in main/)],
-      ['gives a session cluster time to list a job that never ran', given(missing(neverRan), onSessionCluster()), waits('working', 'Starting')],
+      ['gives a session cluster time to list a job that never ran', given(missing(neverRan), onSessionCluster()), working('Starting')],
       ["only reports an application cluster's job, which may have finished", missing({ process: undefined }), notFound],
       ['restarts that one if it ended on a request of the operator', missing({ process: undefined, stopSent: true }), runsAgain],
-      ['first gives a new JobManager a minute to recover it', given(missing({ process: undefined, stopSent: true }), { cluster: { changedAt: NOW } }), waits('working', 'Recovering')],
-      ['does not take silence for absence', given(missing(), silent), waits('working', 'Recovering')],
-      ['does not restart a session job whose cluster is still going away', given(missing({ stopSent: true }), leaving, onSessionCluster()), waits('working', 'WaitingForCluster')],
+      ['first gives a new JobManager a minute to recover it', given(missing({ process: undefined, stopSent: true }), { cluster: { changedAt: NOW } }), working('Recovering')],
+      ['does not take silence for absence', given(missing(), silent), working('Recovering')],
+      ['does not restart a session job whose cluster is still going away', given(missing({ stopSent: true }), leaving, onSessionCluster()), working('WaitingForCluster')],
     ]);
   });
 });

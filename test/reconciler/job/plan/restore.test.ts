@@ -6,10 +6,11 @@ import {
 } from '../../../../src/reconciler/job/plan/restore.js';
 // prettier-ignore
 import {
-  both, checkpoint, CHECKPOINTS_IN_POD, edited, EMPTY, fetches, fromHa, fromPath, haHolds, haIsEmpty, invalidEdit,
-  left, NAMED_PATH, NEW_IMAGE, NO_HA, NO_RETENTION, onSessionCluster, runOf, SAVEPOINT, SAVEPOINTS_IN_POD,
-  SESSION_CLUSTER, setting, startedFrom, stoppingBy, storeHolds, untouched,
-} from './phrases.js';
+  both, checkpoint, CHECKPOINTS_IN_POD, edited, EMPTY, fromHa, fromPath, haHolds, haIsEmpty, invalidEdit, left,
+  NAMED_PATH, NEW_IMAGE, NO_HA, NO_RETENTION, onSessionCluster, runOf, SAVEPOINT, SAVEPOINTS_IN_POD, SESSION_CLUSTER,
+  setting, startedFrom, stoppingBy, storeHolds, untouched,
+} from './situations.js';
+import { fetches } from './steps.js';
 import { given, JOB_ID, table } from './table.js';
 
 describe('the state that a run leaves', () => {

@@ -3,12 +3,12 @@ import { plan } from '../../../../src/reconciler/job/plan/plan.js';
 import { aSituation, aSpec } from '../../../../src/testing/situation.js';
 // prettier-ignore
 import {
-  both, checked, checkpoint, checkpoints, CHECKPOINTS_IN_POD, crashing, edited, EMPTY, failsUpgrade, fetches,
-  forgetsStop, fromPath, haHolds, haIsEmpty, HOUR, invalidEdit, jobIs, LAST_STATE, leaving, left, listedAs,
-  NAMED_PATH, NEW_IMAGE, NO_RESTART, notReady, OLD_IMAGE, onSessionCluster, REDEPLOY, rolledBack, runOf, runsOn,
-  SAVEPOINTS_IN_POD, SESSION_CLUSTER, setting, silent, STATELESS, stoppedAt, stoppingBy, stops, summary, SUSPENDED,
-  unlisted, untouched, upgradeOf, waits, withSpare,
-} from './phrases.js';
+  both, checked, checkpoint, checkpoints, CHECKPOINTS_IN_POD, crashing, edited, EMPTY, fromPath, haHolds, haIsEmpty,
+  HOUR, invalidEdit, jobIs, LAST_STATE, leaving, left, listedAs, NAMED_PATH, NEW_IMAGE, NO_RESTART, notReady, OLD_IMAGE,
+  onSessionCluster, REDEPLOY, rolledBack, runOf, SAVEPOINTS_IN_POD, SESSION_CLUSTER, setting, silent, STATELESS,
+  stoppingBy, summary, SUSPENDED, unlisted, untouched, upgradeOf, withSpare,
+} from './situations.js';
+import { failsUpgrade, fetches, forgetsStop, runsOn, settled, stalled, stoppedAt, stops, working } from './steps.js';
 import { given, JOB_ID, NOW, SECOND, table } from './table.js';
 
 const newImage = edited(NEW_IMAGE);
@@ -46,7 +46,7 @@ describe('the plan for a running job', () => {
     const editedTo = (...parts) => given(rolledBack, { desired: summary(...parts), revision: 2 });
     // prettier-ignore
     table([
-      ['does not try the failed spec again', rolledBack, waits('stalled', 'RolledBack')],
+      ['does not try the failed spec again', rolledBack, stalled('RolledBack')],
       ['stays rolled back through an edit that needs no restart', editedTo(NEW_IMAGE, NO_RESTART), { action: 'accept', phase: 'ROLLED_BACK' }],
       ['takes an edit back to what runs with no restart', editedTo(), { action: 'accept', phase: 'DEPLOYED' }],
       ['upgrades all the same if the run may not be of that spec', given(editedTo(), runOf({}, { outdated: true })), checks],
@@ -117,7 +117,7 @@ describe('the plan for a running job', () => {
       ['restarts it with the spec that ran', given(refused, cancelled), { action: 'stopped', purpose: 'restart', target: withWhatRan }],
       ['restarts it before it checks a refused spec again', given(newImage, refusedAt(2), unhealthy), stops('teardown', 'restart')],
       ['keeps it rolled back', given(rolledBack, refusedAt(2), cancelled, { desired: summary({ image: 'orders:3' }), revision: 2 }), { target: { model: { spec: OLD_IMAGE }, recorded: { spec: NEW_IMAGE }, rollback: true } }],
-      ['reports the refusal while the restart backs off', given(refused, cancelled, { record: { restarts: { count: 1, at: NOW } } }), waits('stalled', 'ErrImagePull')],
+      ['reports the refusal while the restart backs off', given(refused, cancelled, { record: { restarts: { count: 1, at: NOW } } }), stalled('ErrImagePull')],
       ['checks a spec first that has not been refused', given(newImage, refusedAt(1), unhealthy), checks],
       ['upgrades instead once the refused spec passes', given(upgradeOf(), refusedAt(2), unhealthy), stops('savepoint')],
     ]);
@@ -139,13 +139,13 @@ describe('the plan for a running job', () => {
     });
     // prettier-ignore
     table([
-      ['holds the upgrade back', given(upgradeOf(), saving()), waits('working', 'WaitingForSavepoint', /savepoint in progress/, 10 * SECOND)],
+      ['holds the upgrade back', given(upgradeOf(), saving()), working('WaitingForSavepoint', /savepoint in progress/, 10 * SECOND)],
       ['goes ahead when told to ignore it', given(upgradeOf(), saving(), { options: { 'job.upgrade.ignore-pending-savepoint': true } }), stops('savepoint')],
       ['goes ahead once it is over', given(upgradeOf(), saving('RUNNING', {})), stops('savepoint')],
       ['goes ahead if the job no longer runs', given(upgradeOf(STATELESS), listedAs('RESTARTING'), saving('RESTARTING')), stops('teardown')],
       ['goes ahead if the job is being stopped already', given(upgradeOf({}, STATELESS), stoppingBy('savepoint'), saving()), stops('teardown')],
       ['gathers its facts meanwhile', given(upgradeOf(LAST_STATE), saving()), fetches('checkpoints')],
-      ['reports a lasting obstacle rather than the savepoint', given(upgradeOf(both(SAVEPOINTS_IN_POD, CHECKPOINTS_IN_POD)), saving()), waits('stalled', 'StateWouldBeLost')],
+      ['reports a lasting obstacle rather than the savepoint', given(upgradeOf(both(SAVEPOINTS_IN_POD, CHECKPOINTS_IN_POD)), saving()), stalled('StateWouldBeLost')],
     ]);
   });
 
@@ -206,8 +206,8 @@ describe('the plan for a running job', () => {
       ['skips the checks if the cluster is not coming back', onSessionCluster({ state: 'draining', deleting: true }), stops('savepoint')],
       ['checks an edit while the deletion of the cluster is blocked', given(newImage, onSessionCluster({ deleting: true })), checks],
       ['keeps a redeployment a redeployment', given(draining, upgradeOf({}, REDEPLOY)), stops('cancel', 'redeploy')],
-      ['leaves a finished job finished', given(draining, jobIs('FINISHED')), waits('settled', 'Finished')],
-      ['waits while the job cannot be seen', given(draining, silent), waits('working', 'WaitingForCluster')],
+      ['leaves a finished job finished', given(draining, jobIs('FINISHED')), settled('Finished')],
+      ['waits while the job cannot be seen', given(draining, silent), working('WaitingForCluster')],
       ['leaves the job alone while the cluster stays', onSessionCluster(), runsOn],
     ]);
   });
@@ -230,7 +230,7 @@ describe('the plan for a session cluster that drains', () => {
   const busy = { seen: { sessionJobs: [{ name: 'clicks', submitting: true }] } };
   // prettier-ignore
   table([
-    ['waits for its jobs', given(draining, busy), waits('working', 'WaitingForJobs')],
+    ['waits for its jobs', given(draining, busy), working('WaitingForJobs')],
     ['removes it once they have stopped', given(draining, { seen: { sessionJobs: [] } }), stops('teardown')],
     ['lets its jobs start again when the edit has been taken back', given(runOf(SESSION_CLUSTER), stoppingBy('drain')), forgetsStop],
     ['lets its jobs start again when the edit fails a check', given(draining, busy, failedCheck(0)), forgetsStop],

@@ -2,7 +2,10 @@ import type { JobOverview } from '../../../../src/flink/rest/rest.js';
 import type { SessionJobSummary } from '../../../../src/reconciler/job/situation.js';
 import { aSpec, type SituationChanges } from '../../../../src/testing/situation.js';
 // prettier-ignore
-import { aJob, aSessionJob, does, EMPTY, fetches, GONE, NO_HA, NOT_STARTED, ROUTINE, RUN, SESSION_CLUSTER, SILENT, SLOW, stalled, stopping, stops, working } from './scenes.js';
+import {
+  aJob, aSessionJob, both, EMPTY, NO_HA, noAnswer, noCluster, notStarted, RUN, SESSION_CLUSTER, stoppingBy,
+} from './situations.js';
+import { failsUpgrade, fetches, ROUTINE, SLOW, stalled, stops, submits, working } from './steps.js';
 import { given, MINUTE, NOW, SECOND, table } from './table.js';
 
 const having = (sessionJobs: SessionJobSummary[], jobs: JobOverview[] = []): SituationChanges => ({
@@ -10,8 +13,8 @@ const having = (sessionJobs: SessionJobSummary[], jobs: JobOverview[] = []): Sit
 });
 const inHa = (...recoverable: string[]): SituationChanges => ({ seen: { ha: { checkpoints: {}, recoverable } } });
 
-const IDLE = given({ spec: SESSION_CLUSTER, seen: { checks: { at: NOW }, mayUseHa: true } }, having([]));
-const WITHOUT_HA = { spec: aSpec({ job: null, flinkConfiguration: NO_HA }) };
+const IDLE = given({ spec: aSpec(SESSION_CLUSTER), seen: { checks: { at: NOW }, mayUseHa: true } }, having([]));
+const WITHOUT_HA = { spec: aSpec(both(SESSION_CLUSTER, NO_HA)) };
 const NEW_VERSION = { edit: aSpec({ job: null, image: 'flink:2.0', flinkVersion: 'v2_0' }) };
 const UNPROTECTED = { options: { 'session.deletion.block-on-unmanaged-jobs': false } };
 const ONE_JOB = having([aSessionJob('a')], [aJob('a-id')]);
@@ -21,7 +24,7 @@ const FROM_HA = { from: 'ha' } as const;
 describe('a session cluster', () => {
   /** The new cluster can use the old one's HA metadata, unless `NEW_VERSION` is laid over this. */
   const EDITED = given(IDLE, { edit: aSpec({ job: null, image: 'flink:1.20.1' }) });
-  const drainingFor = (ms: number) => given(EDITED, stopping({ how: 'drain', purpose: 'upgrade' }, NOW - ms));
+  const drainingFor = (ms: number) => given(EDITED, stoppingBy('drain', ms, { generation: 1 }));
   const DRAINS = stops('drain', 'upgrade');
   const tornDown = (restore: object) => stops('teardown', 'upgrade', { restore });
 
@@ -36,11 +39,11 @@ describe('a session cluster', () => {
     table([
       ['looks at its FlinkSessionJobs', given(EDITED, { seen: { sessionJobs: undefined } }), fetches('session-jobs')],
       ['asks them to stop', given(EDITED, ONE_JOB), DRAINS],
-      ['is left as it is if they would lose their directories', given(EDITED, bereft(2)), stalled('StateWouldBeLost', /drops the checkpoint or savepoint directory.*: j0, j1\. Put it back/, SLOW, 'UpgradeFailure')],
+      ['is left as it is if they would lose their directories', given(EDITED, bereft(2)), failsUpgrade('StateWouldBeLost', /drops the checkpoint or savepoint directory.*: j0, j1\. Put it back/, SLOW)],
       ['names up to ten of them', given(EDITED, bereft(10)), stalled('StateWouldBeLost', /j8, j9\. Put/)],
       ['counts the rest', given(EDITED, bereft(12)), stalled('StateWouldBeLost', /j8, j9 and 2 more\. Put/)],
       ['lets HA bring back jobs that were submitted by hand', given(EDITED, BY_HAND), DRAINS],
-      ['refuses to lose such jobs to another Flink version', given(EDITED, NEW_VERSION, BY_HAND), stalled('UnmanagedJobs', /would lose jobs.*: x, y\. Stop them, or turn .*block-on-unmanaged-jobs off/, SLOW, 'UpgradeFailure')],
+      ['refuses to lose such jobs to another Flink version', given(EDITED, NEW_VERSION, BY_HAND), failsUpgrade('UnmanagedJobs', /would lose jobs.*: x, y\. Stop them, or turn .*block-on-unmanaged-jobs off/, SLOW)],
       ['gives them up if told to', given(EDITED, NEW_VERSION, BY_HAND, UNPROTECTED), DRAINS],
       ['changes version if all its jobs are managed', given(EDITED, NEW_VERSION, ONE_JOB), DRAINS],
     ]);
@@ -63,11 +66,11 @@ describe('a session cluster', () => {
       ['keeps its HA metadata for a job that was submitted by hand', given(DRAINING, having([], [aJob('a-id', 'FINISHED'), aJob('x')])), tornDown(FROM_HA)],
       ['keeps none that the next version could not use', given(DRAINING, NEW_VERSION, UNPROTECTED, having([], [aJob('x')])), tornDown(EMPTY)],
       ['says what stalls a job', given(drainingFor(2 * MINUTE - 1), ONE_STALLED), working('WaitingForJobs', /: a, b \(SavepointError\)$/, 2 * SECOND)],
-      ['is itself stalled after two minutes of that', given(drainingFor(2 * MINUTE), ONE_STALLED), stalled('WaitingForJobs', /: a, b \(SavepointError\)$/, SLOW, 'UpgradeFailure')],
+      ['is itself stalled after two minutes of that', given(drainingFor(2 * MINUTE), ONE_STALLED), failsUpgrade('WaitingForJobs', /: a, b \(SavepointError\)$/, SLOW)],
       ['is not stalled by a job that is only slow', given(drainingFor(10 * MINUTE), ONE_JOB), AWAITS_A],
-      ['waits for its jobs through a failed listing, if it may lose others', given(drainingFor(2 * MINUTE - 1), UNPROTECTED, ONE_JOB, SILENT), AWAITS_A],
-      ['is torn down after two minutes of failed listings', given(drainingFor(2 * MINUTE), UNPROTECTED, ONE_JOB, SILENT), tornDown(FROM_HA)],
-      ['keeps its HA metadata if it cannot list what has ended', given(DRAINING, UNPROTECTED, SILENT), tornDown(FROM_HA)],
+      ['waits for its jobs through a failed listing, if it may lose others', given(drainingFor(2 * MINUTE - 1), UNPROTECTED, ONE_JOB, noAnswer), AWAITS_A],
+      ['is torn down after two minutes of failed listings', given(drainingFor(2 * MINUTE), UNPROTECTED, ONE_JOB, noAnswer), tornDown(FROM_HA)],
+      ['keeps its HA metadata if it cannot list what has ended', given(DRAINING, UNPROTECTED, noAnswer), tornDown(FROM_HA)],
     ]);
   });
 
@@ -76,7 +79,7 @@ describe('a session cluster', () => {
     const unknown = (advice: RegExp) =>
       stalled(
         'JobsUnknown',
-        new RegExp(`^The upgrade waits.*cannot list them \\(timed out\\)\\. ${advice.source}`),
+        new RegExp(`^The upgrade waits.*cannot list them \\(connection refused\\)\\. ${advice.source}`),
         SLOW,
       );
     const REPAIR = unknown(/Repair it, or turn .*block-on-unmanaged-jobs off/);
@@ -84,18 +87,18 @@ describe('a session cluster', () => {
 
     // prettier-ignore
     table([
-      ['waits while its JobManager is ready', given(EDITED, ONE_JOB, SILENT), REPAIR],
-      ['asks its jobs to stop if it may lose others', given(EDITED, UNPROTECTED, ONE_JOB, SILENT), DRAINS],
-      ['is replaced if its JobManager is down and HA has the jobs', given(EDITED, NOT_STARTED, inHa('x')), tornDown(FROM_HA)],
-      ['is replaced likewise if its Deployment is being deleted', given(EDITED, SILENT, inHa('x'), { cluster: { jobManager: 'leaving' } }), tornDown(FROM_HA)],
-      ['reads HA metadata that the next version could not use', given(EDITED, NEW_VERSION, NOT_STARTED), fetches('ha', { settings: RUN.setup.ha })],
-      ['waits if there are jobs in it', given(EDITED, NEW_VERSION, NOT_STARTED, inHa('x')), REPAIR],
-      ['is not replaced with jobs in it even if its Deployment has gone', given(EDITED, NEW_VERSION, GONE, inHa('x'), { options: { 'jm-deployment-recovery.enabled': false } }), REPAIR],
-      ['is replaced if there are none', given(EDITED, NEW_VERSION, NOT_STARTED, inHa()), tornDown(EMPTY)],
-      ['has nothing to lose without HA if its JobManager is down', given(NO_HA_EDIT, NOT_STARTED), tornDown(EMPTY)],
-      ['has nothing to lose without HA if its Deployment is being deleted', given(NO_HA_EDIT, SILENT, { cluster: { jobManager: 'leaving' } }), tornDown(EMPTY)],
-      ['waits for the only JobManager that knows its jobs’ checkpoints', given(NO_HA_EDIT, SOME_RUN, SILENT), unknown(/Let the operator reach its JobManager\.$/)],
-      ['offers the way out if none of those jobs runs', given(NO_HA_EDIT, having([aSessionJob('b', { running: false })]), SILENT), REPAIR],
+      ['waits while its JobManager is ready', given(EDITED, ONE_JOB, noAnswer), REPAIR],
+      ['asks its jobs to stop if it may lose others', given(EDITED, UNPROTECTED, ONE_JOB, noAnswer), DRAINS],
+      ['is replaced if its JobManager is down and HA has the jobs', given(EDITED, notStarted, inHa('x')), tornDown(FROM_HA)],
+      ['is replaced likewise if its Deployment is being deleted', given(EDITED, noAnswer, inHa('x'), { cluster: { jobManager: 'leaving' } }), tornDown(FROM_HA)],
+      ['reads HA metadata that the next version could not use', given(EDITED, NEW_VERSION, notStarted), fetches('ha', { settings: RUN.setup.ha })],
+      ['waits if there are jobs in it', given(EDITED, NEW_VERSION, notStarted, inHa('x')), REPAIR],
+      ['is not replaced with jobs in it even if its Deployment has gone', given(EDITED, NEW_VERSION, noCluster, inHa('x'), { options: { 'jm-deployment-recovery.enabled': false } }), REPAIR],
+      ['is replaced if there are none', given(EDITED, NEW_VERSION, notStarted, inHa()), tornDown(EMPTY)],
+      ['has nothing to lose without HA if its JobManager is down', given(NO_HA_EDIT, notStarted), tornDown(EMPTY)],
+      ['has nothing to lose without HA if its Deployment is being deleted', given(NO_HA_EDIT, noAnswer, { cluster: { jobManager: 'leaving' } }), tornDown(EMPTY)],
+      ['waits for the only JobManager that knows its jobs’ checkpoints', given(NO_HA_EDIT, SOME_RUN, noAnswer), unknown(/Let the operator reach its JobManager\.$/)],
+      ['offers the way out if none of those jobs runs', given(NO_HA_EDIT, having([aSessionJob('b', { running: false })]), noAnswer), REPAIR],
     ]);
   });
 
@@ -116,28 +119,27 @@ describe('a session cluster', () => {
       ['is stalled while it runs other jobs', given(DELETED, having([], [aJob('x'), aJob('z', 'FAILED')])), stalled('CleanupFailed', /jobs to end: x\. Stop them, or turn/, SLOW)],
       ['gives those up if told to', given(DELETED, UNPROTECTED, having([], [aJob('x')])), GOES_ON],
       ['waits for no job of either kind with block-on-session-jobs off', given(DELETED, UNBLOCKED, BY_HAND), GOES_ON],
-      ['does not then wait for a listing either', given(DELETED, UNBLOCKED, NOT_STARTED), TORN_DOWN],
+      ['does not then wait for a listing either', given(DELETED, UNBLOCKED, notStarted), TORN_DOWN],
       ['is not held by directories that an edit had dropped', given(DELETED, UNBLOCKED, having([aSessionJob('a', { losesDirectories: true })])), GOES_ON],
-      ['waits while it cannot list its jobs', given(DELETED, SILENT), UNKNOWN],
-      ['waits for a JobManager that would recover jobs', given(DELETED, NOT_STARTED, inHa('x')), UNKNOWN],
-      ['goes if it would recover none', given(DELETED, NOT_STARTED, inHa()), TORN_DOWN],
-      ['does not wait for a JobManager that will never be back', given(DELETED, GONE, inHa('x')), TORN_DOWN],
+      ['waits while it cannot list its jobs', given(DELETED, noAnswer), UNKNOWN],
+      ['waits for a JobManager that would recover jobs', given(DELETED, notStarted, inHa('x')), UNKNOWN],
+      ['goes if it would recover none', given(DELETED, notStarted, inHa()), TORN_DOWN],
+      ['does not wait for a JobManager that will never be back', given(DELETED, noCluster, inHa('x')), TORN_DOWN],
     ]);
   });
 
   describe('whose predecessor has gone', () => {
     const STOPPED = given(IDLE, { hasRun: false, record: { final: true, restore: FROM_HA } });
-    const startsFrom = (restore: object) => does('submit', { restore });
 
     // prettier-ignore
     table([
-      ['starts from the HA metadata that was kept', given(STOPPED, inHa('x')), startsFrom(FROM_HA)],
-      ['starts empty if none was kept', given(STOPPED, NEW_VERSION, inHa('x'), { record: { restore: EMPTY } }), startsFrom(EMPTY)],
-      ['starts empty if no run is recorded', given(STOPPED, inHa('x'), { record: { run: undefined } }), startsFrom(EMPTY)],
+      ['starts from the HA metadata that was kept', given(STOPPED, inHa('x')), submits(FROM_HA)],
+      ['starts empty if none was kept', given(STOPPED, NEW_VERSION, inHa('x'), { record: { restore: EMPTY } }), submits(EMPTY)],
+      ['starts empty if no run is recorded', given(STOPPED, inHa('x'), { record: { run: undefined } }), submits(EMPTY)],
       ['reads the old HA metadata if the new spec cannot use it', given(STOPPED, { edit: WITHOUT_HA.spec }), fetches('ha', { settings: RUN.setup.ha })],
-      ['starts empty if no job waits there', given(STOPPED, NEW_VERSION, inHa()), startsFrom(EMPTY)],
+      ['starts empty if no job waits there', given(STOPPED, NEW_VERSION, inHa()), submits(EMPTY)],
       ['stays down while jobs do', given(STOPPED, NEW_VERSION, inHa('x')), stalled('JobsUnknown', /Go back to the earlier Flink version.*block-on-unmanaged-jobs off/, ROUTINE)],
-      ['gives them up if told to', given(STOPPED, NEW_VERSION, inHa('x'), UNPROTECTED), startsFrom(EMPTY)],
+      ['gives them up if told to', given(STOPPED, NEW_VERSION, inHa('x'), UNPROTECTED), submits(EMPTY)],
     ]);
   });
 });

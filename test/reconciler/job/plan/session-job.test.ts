@@ -3,17 +3,20 @@ import type { OperatorRecord } from '../../../../src/api/record.js';
 import { plan } from '../../../../src/reconciler/job/plan/plan.js';
 import { aSituation, aSpec } from '../../../../src/testing/situation.js';
 // prettier-ignore
-import { does, fetches, GONE, listedAs, onSessionCluster, SAVEPOINT, SILENT, SLOW, stalled, STATELESS, SUSPENDED, UNLISTED, working } from './scenes.js';
+import {
+  FROM_SAVEPOINT, listedAs, noAnswer, noCluster, noJobs, onSessionCluster, STATELESS, SUSPENDED, untouched,
+} from './situations.js';
+import { does, fetches, SLOW, stalled, submits, working } from './steps.js';
 import { given, MINUTE, NOW, SECOND, table } from './table.js';
 
 /** A job that is to start from its savepoint, on a session cluster that is up. */
-const STOPPED = given(onSessionCluster(), UNLISTED, {
+const STOPPED = given(onSessionCluster(), noJobs, {
   hasRun: false,
-  record: { final: true, restore: SAVEPOINT },
+  record: { final: true, restore: FROM_SAVEPOINT },
   cluster: { jobManager: 'present', ready: true, firstProcess: true },
   seen: { mayUseHa: true },
 });
-const SUBMITS = does('submit', { restore: SAVEPOINT });
+const SUBMITS = submits(FROM_SAVEPOINT);
 
 describe('a job on a session cluster', () => {
   describe('that is to start', () => {
@@ -24,11 +27,11 @@ describe('a job on a session cluster', () => {
     // prettier-ignore
     table([
       ['is submitted to a cluster that is up', STOPPED, SUBMITS],
-      ['is stalled while its cluster does not exist', given(STOPPED, onSessionCluster('missing'), GONE), stalled('ClusterNotFound', /FlinkDeployment shared does not exist/, SLOW)],
-      ['waits for a cluster that is being deployed', given(STOPPED, onSessionCluster('down'), GONE), working('WaitingForCluster', /cluster shared: it is being deployed/, SLOW)],
-      ['is not submitted to a draining cluster, though it answers', given(STOPPED, onSessionCluster('draining')), working('WaitingForCluster', /being deployed/, SLOW)],
-      ['asks a ready JobManager again soon after a failed call', given(STOPPED, SILENT), working('WaitingForCluster', /shared: timed out/, SECOND)],
-      ['tells why the cluster’s pods do not come up', given(STOPPED, SILENT, CRASHING), working('WaitingForCluster', /shared: it crashes/, SLOW)],
+      ['is stalled while its cluster does not exist', given(STOPPED, onSessionCluster({ state: 'missing' }), noCluster), stalled('ClusterNotFound', /FlinkDeployment shared does not exist/, SLOW)],
+      ['waits for a cluster that is being deployed', given(STOPPED, onSessionCluster({ state: 'down' }), noCluster), working('WaitingForCluster', /cluster shared: it is being deployed/, SLOW)],
+      ['is not submitted to a draining cluster, though it answers', given(STOPPED, onSessionCluster({ state: 'draining' })), working('WaitingForCluster', /being deployed/, SLOW)],
+      ['asks a ready JobManager again soon after a failed call', given(STOPPED, noAnswer), working('WaitingForCluster', /shared: connection refused/, SECOND)],
+      ['tells why the cluster’s pods do not come up', given(STOPPED, noAnswer, CRASHING), working('WaitingForCluster', /shared: it crashes/, SLOW)],
     ]);
   });
 
@@ -62,18 +65,18 @@ describe('a job on a session cluster', () => {
       ['is sent again after an edit that needs no restart', given(sentAgo(5 * SECOND), { edit: aSpec({ job: { upgradeMode: 'last-state' } }) }), SUBMITS],
       ['is sent again at once if no spec is recorded', given(sentAgo(SECOND), { stored: { reconciled: undefined } }), SUBMITS],
       ['is not sent again under a new spec, since the old one may yet start', given(sentAgo(5 * SECOND), { edit: aSpec({ job: { parallelism: 2 } }) }), WAITS],
-      ['is not sent again once suspended', given(sentAgo(5 * SECOND), { spec: SUSPENDED }), WAITS],
+      ['is not sent again once suspended', given(sentAgo(5 * SECOND), { spec: aSpec(SUSPENDED) }), WAITS],
       ['is not sent again once deleted', given(sentAgo(5 * SECOND), { deletedAt: NOW }), WAITS],
-      ['is not sent again to a draining cluster', given(sentAgo(5 * SECOND), onSessionCluster('draining')), WAITS],
-      ['is not sent again to a cluster that does not answer', given(sentAgo(5 * SECOND), SILENT), WAITS],
+      ['is not sent again to a draining cluster', given(sentAgo(5 * SECOND), onSessionCluster({ state: 'draining' })), WAITS],
+      ['is not sent again to a cluster that does not answer', given(sentAgo(5 * SECOND), noAnswer), WAITS],
       ['is given up when it has not been listed for a minute', sentAgo(MINUTE), GIVES_UP],
-      ['is given up after a minute if the cluster has gone', given(sentAgo(MINUTE), GONE), GIVES_UP],
-      ['is never given up while the cluster does not answer', given(sentAgo(10 * MINUTE), SILENT), WAITS],
+      ['is given up after a minute if the cluster has gone', given(sentAgo(MINUTE), noCluster), GIVES_UP],
+      ['is never given up while the cluster does not answer', given(sentAgo(10 * MINUTE), noAnswer), WAITS],
       ['may have run if the JobManager was replaced', given(sentAgo(SECOND), REPLACED), DOUBTS],
-      ['may have run if the JobManager has gone', given(sentAgo(SECOND), REPLACED, GONE), DOUBTS],
-      ['is waited for until the new JobManager answers', given(sentAgo(SECOND), REPLACED, SILENT), WAITS],
-      ['keeps its restore point if it is known to have made no progress', given(sentAgo(SECOND), REPLACED, { seen: { untouched: true } }), GIVES_UP],
-      ['has no state to doubt if it is stateless', given(sentAgo(SECOND), REPLACED, { spec: STATELESS }), GIVES_UP],
+      ['may have run if the JobManager has gone', given(sentAgo(SECOND), REPLACED, noCluster), DOUBTS],
+      ['is waited for until the new JobManager answers', given(sentAgo(SECOND), REPLACED, noAnswer), WAITS],
+      ['keeps its restore point if it is known to have made no progress', given(sentAgo(SECOND), REPLACED, untouched), GIVES_UP],
+      ['has no state to doubt if it is stateless', given(sentAgo(SECOND), REPLACED, { spec: aSpec(STATELESS) }), GIVES_UP],
       ['is not doubted if the JobManager that it went to was not recorded', given(sentAgo(SECOND, { process: undefined }), REPLACED), WAITS],
     ]);
 

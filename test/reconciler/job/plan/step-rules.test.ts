@@ -4,7 +4,7 @@ import type { Action } from '../../../../src/reconciler/job/step.js';
 import { needs, ruleOf } from '../../../../src/reconciler/job/step-rules.js';
 import type { Draft } from '../../../../src/reconciler/job/state/draft.js';
 import { aSituation, type SituationChanges } from '../../../../src/testing/situation.js';
-import { jobIs, listedAs, onSessionCluster, recordedAs, SILENT, UNLISTED } from './scenes.js';
+import { jobIs, listedAs, noAnswer, noJobs, onSessionCluster, statusIs } from './situations.js';
 import { given } from './table.js';
 
 const step = (action: Action['action'], fields: object = {}) => ({ action, ...fields }) as Action;
@@ -57,11 +57,11 @@ describe('the rules of each step', () => {
       ['is needed to tear a cluster down', {}, stop('teardown', 'upgrade'), true],
       ['is not needed to ask Flink for a stop', {}, stop('savepoint', 'upgrade'), false],
       ['is not needed for that on a session cluster that is up', onSessionCluster(), stop('cancel', 'upgrade'), false],
-      ['is needed to leave a session cluster that seems to be draining', onSessionCluster('draining'), stop('savepoint', 'upgrade'), true],
+      ['is needed to leave a session cluster that seems to be draining', onSessionCluster({ state: 'draining' }), stop('savepoint', 'upgrade'), true],
       ['is not needed to record an end that Flink has just reported', listedAs('FINISHED'), step('stopped'), false],
       ['is not needed to hand over after such an end', listedAs('CANCELED'), step('hand-over'), false],
-      ['is needed to record an end that only the status knows of', given(recordedAs('FINISHED'), SILENT), step('stopped'), true],
-      ['is needed to hand over from a job that is no longer listed', UNLISTED, step('hand-over'), true],
+      ['is needed to record an end that only the status knows of', given(statusIs('FINISHED'), noAnswer), step('stopped'), true],
+      ['is needed to hand over from a job that is no longer listed', noJobs, step('hand-over'), true],
     ]);
   });
 

@@ -1,19 +1,19 @@
 // prettier-ignore
 import {
-  both, checkpoint, checkpoints, CHECKPOINTS_IN_POD, crashing, edited, EMPTY, failsUpgrade, fetches, fromPath, gone,
-  haHolds, haIsEmpty, HOUR, jobIs, LAST_STATE, left, listedAs, NAMED_PATH, NEW_IMAGE, NO_HA, NO_RETENTION,
-  onSessionCluster, onWarmCluster, REDEPLOY, runOf, SAVEPOINT, SAVEPOINTS_IN_POD, SESSION_CLUSTER, setting, silent,
-  silentFor, startedFrom, STATELESS, statusIs, stoppedAt, stops, storeHolds, summary, SUSPENDED, unlisted, untouched,
-  upgradeOf, waits,
-} from './phrases.js';
+  both, checkpoint, checkpoints, CHECKPOINTS_IN_POD, crashing, edited, EMPTY, fromPath, gone, haHolds, haIsEmpty, HOUR,
+  jobIs, LAST_STATE, left, listedAs, NAMED_PATH, NEW_IMAGE, NO_HA, NO_RETENTION, onSessionCluster, onWarmCluster,
+  REDEPLOY, runOf, SAVEPOINT, SAVEPOINTS_IN_POD, SESSION_CLUSTER, setting, silent, silentFor, startedFrom, STATELESS,
+  statusIs, storeHolds, summary, SUSPENDED, unlisted, untouched, upgradeOf,
+} from './situations.js';
+import { failsUpgrade, fetches, stalled, stoppedAt, stops, working } from './steps.js';
 import { given, MINUTE, NOW, SECOND, table } from './table.js';
 
 const bySavepoint = stops('savepoint');
 const byCancelling = stops('cancel', 'upgrade', { restore: undefined });
 /** With no restore point in the intent, so that it is chosen from what the run has left once it is gone. */
 const byTeardown = stops('teardown', 'upgrade', { restore: undefined });
-const waitsFor = (message: RegExp) => waits('working', 'WaitingForJob', message);
-const heldBack = waits('stalled', 'StateWouldBeLost');
+const waitsFor = (message: RegExp) => working('WaitingForJob', message);
+const heldBack = stalled('StateWouldBeLost');
 
 const knowsState = given(checkpoints(), haHolds(7));
 const nothingFound = given(haIsEmpty, storeHolds());
@@ -37,7 +37,7 @@ describe('the way a job is stopped', () => {
       ['removes the cluster of a stateless job', upgradeOf(STATELESS), stops('teardown', 'upgrade', { restore: EMPTY })],
       ['removes the cluster for a redeployment from the named path', upgradeOf({}, REDEPLOY), stops('teardown', 'redeploy', { restore: fromPath(NAMED_PATH) })],
       ['cancels a session job, whose cluster is shared', given(upgradeOf(STATELESS), onSessionCluster()), stops('cancel', 'upgrade', { restore: EMPTY })],
-      ['waits for a session cluster that does not answer', given(upgradeOf(STATELESS), onSessionCluster(), silent), waits('working', 'WaitingForCluster', /whether the job still runs/, 10 * SECOND)],
+      ['waits for a session cluster that does not answer', given(upgradeOf(STATELESS), onSessionCluster(), silent), working('WaitingForCluster', /whether the job still runs/, 10 * SECOND)],
       ['has nothing to stop when the session cluster is gone', given(upgradeOf(STATELESS), onSessionCluster(), gone), stoppedAt(EMPTY, { purpose: 'upgrade' })],
       ['still removes what is left of its own cluster', given(upgradeOf(STATELESS), gone), stops('teardown')],
       ['leaves the job running if an empty start is forbidden', given(upgradeOf(STATELESS), required), failsUpgrade('StateRequired', /require-state/, 10 * SECOND)],
@@ -86,7 +86,7 @@ describe('the way a job is stopped', () => {
       ['doubles the delay with each failure', given(upgradeOf(), savepointFailed(3, 0)), retriesIn(20 * SECOND)],
       ['waits a minute at most', given(upgradeOf(), savepointFailed(9, 0)), retriesIn(MINUTE)],
       ['tries at once for a new edit', given(upgradeOf(), savepointFailed(9, 0, 1)), bySavepoint],
-      ['says how to release a deletion', given(deletedWithSavepoint, savepointFailed(1, 0, 1)), waits('stalled', 'SavepointError', /savepoint-on-deletion off/)],
+      ['says how to release a deletion', given(deletedWithSavepoint, savepointFailed(1, 0, 1)), stalled('SavepointError', /savepoint-on-deletion off/)],
     ]);
   });
 
@@ -125,8 +125,8 @@ describe('the way a job is stopped', () => {
       ['cancels a job with no checkpoint that does not run', given(lastState(NO_HA), noCheckpoint, restarting), byCancelling],
       ['cancels a job that does not run and takes no checkpoints', given(upgradeOf(both(NO_HA, NO_RETENTION, NO_CHECKPOINTING)), noCheckpoint, restarting), byCancelling],
       ['waits for a job to run whose checkpoint a cancellation would delete', given(lastState(both(NO_HA, NO_RETENTION)), restarting), waitsFor(/for the job to run: stopping it now would lose state/)],
-      ['still waits for the savepoint of an upgrade after one has failed', given(lastState(NO_HA), noCheckpoint, savepointFailed(1, 0)), waits('stalled', 'SavepointError')],
-      ['still waits for the savepoint of a suspend after one has failed', given(lastState(NO_HA, SUSPENDED), noCheckpoint, savepointFailed(1, 0)), waits('stalled', 'SavepointError')],
+      ['still waits for the savepoint of an upgrade after one has failed', given(lastState(NO_HA), noCheckpoint, savepointFailed(1, 0)), stalled('SavepointError')],
+      ['still waits for the savepoint of a suspend after one has failed', given(lastState(NO_HA, SUSPENDED), noCheckpoint, savepointFailed(1, 0)), stalled('SavepointError')],
       ['takes a savepoint for a repair, and says why', given(repairOf(NO_HA), noCheckpoint), { ...stops('savepoint', 'restart'), why: { reason: 'RestartUnhealthyJob' } }],
       ['does not hold a repair up with savepoints that fail', given(repairOf(NO_HA), noCheckpoint, savepointFailed(1, 0, 1)), { ...stops('cancel', 'restart'), why: { reason: 'RestartUnhealthyJob' } }],
       ['cancels the job of a deleted resource that keeps its state', given(runOf(NO_HA), knowsState, { deletedAt: NOW, record: { keepState: true } }), stops('cancel', 'delete')],
@@ -161,7 +161,7 @@ describe('the way a job is stopped', () => {
       ['takes a savepoint if the newest checkpoint is, whatever the spec says', given(lastState(), newestInPod), bySavepoint],
       ['holds the edit back if both are, and gives both ways out', upgradeOf(ALL_IN_POD), failsUpgrade('StateWouldBeLost', /inside a pod.*savepoint-dir.*object store.*upgradeMode to stateless/, 10 * SECOND)],
       ['holds it back in last-state mode too', lastState(ALL_IN_POD), heldBack],
-      ['holds a deletion back, and names the option that releases it', given(runOf(ALL_IN_POD), deletedWithSavepoint), waits('stalled', 'StateWouldBeLost', /discard the state, turn \S+savepoint-on-deletion off/)],
+      ['holds a deletion back, and names the option that releases it', given(runOf(ALL_IN_POD), deletedWithSavepoint), stalled('StateWouldBeLost', /discard the state, turn \S+savepoint-on-deletion off/)],
       ['holds it back while a job with a checkpoint there does not run', given(lastState(CHECKPOINTS_IN_POD), newestInPod, jobIs('RESTARTING')), heldBack],
       ['cancels a job that does not run and has written nothing there', given(lastState(both(CHECKPOINTS_IN_POD, NO_HA)), checkpoints({ completed: 0, latest: undefined }), jobIs('RESTARTING')), byCancelling],
       ['keeps the pod that holds the state of a job that has ended', given(upgradeOf(ALL_IN_POD), endedInPod), heldBack],
@@ -183,7 +183,7 @@ describe('the way a job is stopped', () => {
       ['relies on the HA metadata after that', given(upgradeOf(), haHolds(7), silentFor(10 * SECOND)), byTeardown],
       ['relies on it at once if no JobManager is ready', given(upgradeOf(), haHolds(7), silentFor(0), { cluster: { ready: false } }), byTeardown],
       ['relies on it at once if the JobManager answers without the job', given(upgradeOf(), haHolds(7), unlisted, statusIs('RECONCILING', 0)), byTeardown],
-      ['waits for the JobManager when nothing else knows the state', given(unknown, silent), waits('working', 'WaitingForJob', /to answer \(connection refused\).*would lose state/, 10 * SECOND)],
+      ['waits for the JobManager when nothing else knows the state', given(unknown, silent), working('WaitingForJob', /to answer \(connection refused\).*would lose state/, 10 * SECOND)],
       ['waits for a session cluster even if that is in trouble', given(unknown, crashing, onSessionCluster()), waitsFor(/to answer/)],
       ['stalls if the JobManager keeps crashing', given(unknown, crashing), staysDown],
       ['stalls if the JobManager has forgotten the job', given(unknown, unlisted), staysDown],

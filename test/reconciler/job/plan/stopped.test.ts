@@ -1,11 +1,11 @@
 import { GENERATION_ANNOTATION } from '../../../../src/flink/names.js';
 // prettier-ignore
 import {
-  both, checkpoint, DAY, edited, EMPTY, failsUpgrade, fetches, FROM_NAMED_PATH, fromHa, fromPath, haHolds, haIsEmpty,
-  invalidEdit, left, NAMED_PATH, NEW_IMAGE, NO_HA, OLD_IMAGE, onSessionCluster, onWarmCluster, REDEPLOY, runOf,
-  SAVEPOINT, SESSION_CLUSTER, STATELESS, statusIs, stoppedAt, stoppingBy, submits, SUSPENDED, unlisted, waits,
-  withSpare,
-} from './phrases.js';
+  both, checkpoint, DAY, edited, EMPTY, FROM_NAMED_PATH, fromHa, fromPath, haHolds, haIsEmpty, invalidEdit, left,
+  NAMED_PATH, NEW_IMAGE, NO_HA, OLD_IMAGE, onSessionCluster, onWarmCluster, REDEPLOY, runOf, SAVEPOINT, SESSION_CLUSTER,
+  STATELESS, statusIs, stoppingBy, SUSPENDED, unlisted, withSpare,
+} from './situations.js';
+import { failsUpgrade, fetches, settled, stalled, stoppedAt, submits, working } from './steps.js';
 import { exactly, given, MINUTE, SECOND, table } from './table.js';
 
 const stopped = given({ hasRun: false }, left(fromPath(SAVEPOINT)), haIsEmpty);
@@ -20,11 +20,11 @@ const stoppedFor = (purpose: string) => stoppingBy('teardown', 0, { purpose, gen
 const LOST = { from: 'unknown', why: 'its metadata was lost' };
 const deletesCluster = { action: 'delete-cluster' };
 const resumes = submits(fromPath(SAVEPOINT));
-const isSuspended = waits('settled', 'Suspended', /suspended/, MINUTE);
+const isSuspended = settled('Suspended', /suspended/, MINUTE);
 
 describe('the plan for a resource with no job', () => {
   describe('whose spec is invalid', () => {
-    const pending = waits('working', 'Pending', /valid spec/, MINUTE);
+    const pending = working('Pending', /valid spec/, MINUTE);
     // prettier-ignore
     table([
       ['waits if it never had a valid one', given(isNew(), invalidEdit), pending],
@@ -45,7 +45,7 @@ describe('the plan for a resource with no job', () => {
       ['starts nothing until the old cluster is gone', given(stopped, jobManager('leaving')), deletesCluster],
       ['starts nothing while only its pods remain', given(stopped, jobManager('absent')), deletesCluster],
       ['removes a JobManager that could stay for a suspended job', given(stopped, jobManager('present')), deletesCluster],
-      ["neither deletes nor replaces another's Deployment", given(stopped, jobManager('foreign')), waits('stalled', 'NameTaken', /orders/, 10 * SECOND)],
+      ["neither deletes nor replaces another's Deployment", given(stopped, jobManager('foreign')), stalled('NameTaken', /orders/, 10 * SECOND)],
       ['confirms what the Apache operator submitted and did not record', given(stopped, byApache), { action: 'confirm', target: { model: { spec: OLD_IMAGE } } }],
       ['removes one of another generation', given(stopped, annotated({ [GENERATION_ANNOTATION]: '3' })), deletesCluster],
       ['removes one that names no generation', given(stopped, annotated()), deletesCluster],
@@ -106,7 +106,7 @@ describe('the plan for a resource with no job', () => {
       ['lets an inherited session cluster recover its jobs from HA', given(inherited, runOf(SESSION_CLUSTER), left({ from: 'ha' })), submits({ from: 'ha' })],
       ['prefers what the job has left elsewhere since', given(inherited, elsewhere), submits(fromPath(checkpoint(9)))],
       ['starts as a new job when restore records are turned off', given(inherited, prior('nothing'), { options: { 'job.restore-record.enabled': false } }), submits(fromPath(NAMED_PATH))],
-      ['says how to start as a new job if the inherited state is unknown', given(inherited, prior('nothing'), left(LOST)), waits('stalled', 'RestoreFailed', /meant to be a new job/)],
+      ['says how to start as a new job if the inherited state is unknown', given(inherited, prior('nothing'), left(LOST)), stalled('RestoreFailed', /meant to be a new job/)],
     ]);
   });
 
@@ -118,7 +118,7 @@ describe('the plan for a resource with no job', () => {
       ['submits the new spec with the state of the old run', given(stopped, edited(NEW_IMAGE)), submits(fromPath(SAVEPOINT), { target: { model: { spec: NEW_IMAGE } } })],
       ['first reads the HA metadata that the start may have to delete', given(stopped, { seen: { ha: undefined } }), fetches('ha', { settings: { type: 'kubernetes' } })],
       ["leaves a session cluster's HA metadata alone", given(stopped, onSessionCluster(), unlisted, { seen: { ha: undefined } }), resumes],
-      ['waits for a session cluster that is down', given(stopped, onSessionCluster({ state: 'down' })), waits('working', 'WaitingForCluster')],
+      ['waits for a session cluster that is down', given(stopped, onSessionCluster({ state: 'down' })), working('WaitingForCluster')],
       ['records a redeployment before it starts anything', given(stopped, edited(REDEPLOY)), stoppedAt(fromPath(NAMED_PATH), { purpose: 'redeploy' })],
       ['searches the store when nothing else knows the state', given(stopped, { record: { final: false } }), fetches('storage')],
       ['stays down rather than start empty when the state is unknown', given(stopped, left(LOST)), failsUpgrade('RestoreFailed', /its metadata was lost.*savepointRedeployNonce/, MINUTE)],
@@ -129,7 +129,7 @@ describe('the plan for a resource with no job', () => {
       ['starts it empty if it was edited during the repair', given(stateless, stoppedFor('restart'), inHa, edited(NEW_IMAGE, STATELESS)), submits(EMPTY)],
       ['starts it empty if the repair finds no state', given(stateless, stoppedFor('restart'), left(LOST)), submits(EMPTY)],
       ['lets a session cluster recover its jobs from HA', given(stopped, runOf(SESSION_CLUSTER), left({ from: 'ha' })), submits(exactly({ from: 'ha' }))],
-      ['looks for jobs that a session cluster would lose with its HA', given(stopped, edited(NO_HA, SESSION_CLUSTER), left({ from: 'ha' }), haHolds(7)), waits('stalled', 'JobsUnknown')],
+      ['looks for jobs that a session cluster would lose with its HA', given(stopped, edited(NO_HA, SESSION_CLUSTER), left({ from: 'ha' }), haHolds(7)), stalled('JobsUnknown')],
     ]);
   });
 });

@@ -1,10 +1,11 @@
 import { continueStop } from '../../../../src/reconciler/job/plan/stopping.js';
 // prettier-ignore
 import {
-  checkpoint, EMPTY, failsUpgrade, fetches, forgetsStop, fromHa, fromPath, gone, haHolds, HOUR, jobIs, LAST_STATE,
-  leaving, left, NAMED_PATH, NEW_IMAGE, onSessionCluster, REDEPLOY, SAVEPOINT, SESSION_CLUSTER, silent, statusIs,
-  stoppedAt, stoppingBy, stops, storeHolds, unlisted, upgradeOf, waits, withSpare,
-} from './phrases.js';
+  checkpoint, EMPTY, fromHa, fromPath, gone, haHolds, HOUR, jobIs, LAST_STATE, leaving, left, NAMED_PATH, NEW_IMAGE,
+  onSessionCluster, REDEPLOY, SAVEPOINT, SESSION_CLUSTER, silent, statusIs, stoppingBy, storeHolds, unlisted, upgradeOf,
+  withSpare,
+} from './situations.js';
+import { failsUpgrade, fetches, forgetsStop, stoppedAt, stops, working } from './steps.js';
 import { exactly, given, MINUTE, NOW, SECOND, table } from './table.js';
 
 const repeats = { action: 'repeat-stop' };
@@ -17,7 +18,7 @@ describe('the plan for a job that is stopping', () => {
     const outcome = (state: string, fields = {}) => ({ seen: { savepoint: { state, ...fields } } });
     const completed = outcome('completed', { path: SAVEPOINT });
     const failed = outcome('failed', { cause: 'access denied' });
-    const taking = (againInMs?: number) => waits('working', 'Stopping', /with a savepoint/, againInMs);
+    const taking = (againInMs?: number) => working('Stopping', /with a savepoint/, againInMs);
     const done = stoppedAt(fromPath(SAVEPOINT), { target: { model: { spec: NEW_IMAGE } } });
     const failure = (fields: object) => ({ action: 'update-record', changes: { savepointFailure: fields } });
     const lost = failure({ cause: /lost or did not come in time/ });
@@ -52,12 +53,12 @@ describe('the plan for a job that is stopping', () => {
       ['does not send it again to a job that is restarting', given(sent(), outcome('unknown'), jobIs('RESTARTING')), lost],
       ['takes the state that the job was seen to leave when the result is lost', given(sent(), outcome('unknown'), jobIs('FINISHED'), left(fromPath(SAVEPOINT))), done],
 
-      ['waits for a silent JobManager, which may know the result', given(sent(), silent), waits('working', 'Stopping', /JobManager to report/, 10 * SECOND)],
+      ['waits for a silent JobManager, which may know the result', given(sent(), silent), working('Stopping', /JobManager to report/, 10 * SECOND)],
       ['removes it at the deadline, and trusts no older checkpoint', given(sent(DEADLINE + 1), silent, searched), stops('teardown', 'upgrade', { restore: inDoubt })],
       ['gathers what is known once the JobManager is gone', given(sent(), gone), fetches('ha')],
       ['does not wait for a JobManager that is gone', given(sent(), gone, searched), stops('teardown', 'upgrade', { restore: inDoubt })],
       ['records a session job as stopped when its cluster is gone', given(sent(), gone, searched, onSessionCluster()), stoppedAt(inDoubt, { purpose: undefined })],
-      ['never gives up a session job that may still run', given(sent(DEADLINE + 1), silent, searched, onSessionCluster()), waits('working', 'WaitingForCluster')],
+      ['never gives up a session job that may still run', given(sent(DEADLINE + 1), silent, searched, onSessionCluster()), working('WaitingForCluster')],
     ]);
   });
 
@@ -72,7 +73,7 @@ describe('the plan for a job that is stopping', () => {
       ['records it as stopped once it is cancelled', given(makingWay, jobIs('CANCELED')), stoppedAt(EMPTY)],
       ['carries out an edit although the job failed first', given(sent(0, { restore: EMPTY }), jobIs('FAILED')), stoppedAt(EMPTY)],
       ['carries out a repair although the job failed first', given(makingWay, stoppingBy('cancel', 0, { purpose: 'restart', restore: EMPTY }), jobIs('FAILED')), stoppedAt(EMPTY)],
-      ['waits while it is cancelling', given(sent(), jobIs('CANCELLING')), waits('working', 'Stopping', /Cancelling/, 100)],
+      ['waits while it is cancelling', given(sent(), jobIs('CANCELLING')), working('Stopping', /Cancelling/, 100)],
       ['stalls once that has taken the whole timeout', given(sent(MINUTE), jobIs('CANCELLING')), failsUpgrade('CancelTimeout', /too long to cancel/, SECOND)],
       ['records the checkpoint that it left', given(sent(), jobIs('CANCELED'), left(fromPath(checkpoint(7)))), stoppedAt(fromPath(checkpoint(7)))],
       ['records that although the JobManager has since gone', given(sent(), gone, statusIs('CANCELED'), left(fromPath(checkpoint(7)))), stoppedAt(fromPath(checkpoint(7)))],

@@ -2,7 +2,7 @@ import { submittedTarget, targetOf } from '../../../../src/reconciler/job/plan/t
 // prettier-ignore
 import {
   edited, invalidEdit, NEW_IMAGE, NO_RESTART, OLD_IMAGE, REDEPLOY, rolledBack, runOf, stoppingBy, summary,
-} from './phrases.js';
+} from './situations.js';
 import { given, table } from './table.js';
 
 const runs = (model: object, recorded = model) => ({ model: { spec: model }, recorded: { spec: recorded } });

@@ -5,8 +5,12 @@ import type { SpareView } from '../../../../src/reconciler/job/situation.js';
 import type { ClusterView, Trouble } from '../../../../src/service/cluster-view.js';
 import { aSpec, type SituationChanges } from '../../../../src/testing/situation.js';
 // prettier-ignore
-import { aJob, CLUSTER_UP, does, EMPTY, fetches, jobIs, listedAs, NOT_STARTED, onSessionCluster, RUN, SAVEPOINT, SESSION_CLUSTER, SILENT, SLOW, stalled, STATELESS, stops, SUSPENDED, UNLISTED, working } from './scenes.js';
-import { given, JOB_ID, MINUTE, NOW, SECOND, table } from './table.js';
+import {
+  aJob, CLUSTER_UP, EMPTY, FROM_SAVEPOINT, haHolds, jobIs, listedAs, noAnswer, noJobs, notStarted, onSessionCluster,
+  RUN, SESSION_CLUSTER, STATELESS, SUSPENDED,
+} from './situations.js';
+import { does, failsUpgrade, fetches, SLOW, stalled, stops, working } from './steps.js';
+import { given, MINUTE, NOW, SECOND, table } from './table.js';
 
 const image = 'flink:1.20.1';
 const editTo = (job: object): SituationChanges => ({ edit: aSpec({ image, job: { parallelism: 2, ...job } }) });
@@ -28,9 +32,7 @@ const spare = (view: Partial<SpareView> = {}, cluster: Partial<ClusterView> = {}
 
 describe('a warm upgrade', () => {
   const WARMING = given(EDITED, startedAgo(SECOND));
-  const DOWN = given(jobIs('RECONCILING'), NOT_STARTED, {
-    seen: { ha: { checkpoints: { [JOB_ID]: 7 }, recoverable: [JOB_ID] } },
-  });
+  const DOWN = given(jobIs('RECONCILING'), notStarted, haHolds(7));
   const BY_SAVEPOINT = stops('savepoint', 'upgrade');
   const TORN_DOWN = stops('teardown', 'upgrade');
 
@@ -44,7 +46,7 @@ describe('a warm upgrade', () => {
       ['is not tried unless it is asked for', given(EDITED, { options: { 'job.upgrade.strategy': 'cold' } }), BY_SAVEPOINT],
       ['is not tried for a job that is down', given(EDITED, DOWN), TORN_DOWN],
       ['is not tried for a job on a session cluster', given(EDITED, onSessionCluster()), BY_SAVEPOINT],
-      ['is not tried for a session cluster', given(EDITED, { spec: SESSION_CLUSTER, edit: aSpec({ image, job: null }) }), fetches('session-jobs')],
+      ['is not tried for a session cluster', given(EDITED, { spec: aSpec(SESSION_CLUSTER), edit: aSpec({ image, job: null }) }), fetches('session-jobs')],
     ]);
   });
 
@@ -70,8 +72,8 @@ describe('a warm upgrade', () => {
       ['lets the job run on until its JobManager answers', coming(), WARMING_UP],
       ['watches closely for its missing slots', given(WARMING, spare({ slots: 1 })), working('WarmingUp', /its TaskManagers \(1 of 2 slots\)/, 250)],
       ['waits until the readiness timeout', given(coming(), startedAgo(5 * MINUTE - 1)), WARMING_UP],
-      ['is stalled from then on, and leaves the job alone', given(coming(), startedAgo(5 * MINUTE)), stalled('WarmClusterNotReady', /left as it is.*still waiting for its JobManager/, SLOW, 'UpgradeFailure')],
-      ['is stalled at once by a pod that cannot start', given(troubled('ErrImagePull', 'no such image'), startedAgo(MINUTE)), stalled('ErrImagePull', /left as it is.*: no such image/, SLOW, 'UpgradeFailure')],
+      ['is stalled from then on, and leaves the job alone', given(coming(), startedAgo(5 * MINUTE)), failsUpgrade('WarmClusterNotReady', /left as it is.*still waiting for its JobManager/, SLOW)],
+      ['is stalled at once by a pod that cannot start', given(troubled('ErrImagePull', 'no such image'), startedAgo(MINUTE)), failsUpgrade('ErrImagePull', /left as it is.*: no such image/, SLOW)],
       ['goes cold if a quota leaves no room', troubled('FailedCreate', 'exceeded quota: cpu'), does('go-cold', { why: /no room for two clusters: exceeded quota: cpu/ })],
       ['gives a pod 30 s to get a node', noNodeFor(30 * SECOND - 1), working('WarmingUp', /Waiting for no node/, SLOW)],
       ['goes cold after those 30 s', noNodeFor(30 * SECOND), does('go-cold', { why: /no room for two clusters: no node/ })],
@@ -88,7 +90,7 @@ describe('a warm upgrade', () => {
 
   describe('once the spare cluster is up', () => {
     const UP = given(WARMING, spare());
-    const UP_STATELESS = given(UP, { spec: STATELESS }, editTo({ upgradeMode: 'stateless' }));
+    const UP_STATELESS = given(UP, { spec: aSpec(STATELESS) }, editTo({ upgradeMode: 'stateless' }));
     const ONE_POD_CRASHES = { trouble: { reason: 'CrashLoopBackOff', message: 'it crashes' } } as const;
 
     // prettier-ignore
@@ -98,7 +100,7 @@ describe('a warm upgrade', () => {
       ['then stops the job with a savepoint', given(WARMING, spare({ jobs: [aJob('a', 'CANCELED')] })), BY_SAVEPOINT],
       ['takes a savepoint of a last-state job too', given(UP, editTo({ upgradeMode: 'last-state' })), BY_SAVEPOINT],
       ['cancels a stateless job, and leaves its cluster standing', UP_STATELESS, stops('cancel', 'upgrade', { restore: EMPTY })],
-      ['tears down a stateless job that cannot be reached', given(UP_STATELESS, SILENT), stops('teardown', 'upgrade', { restore: EMPTY })],
+      ['tears down a stateless job that cannot be reached', given(UP_STATELESS, noAnswer), stops('teardown', 'upgrade', { restore: EMPTY })],
       ['does not cancel a job that is forbidden to start empty', given(UP_STATELESS, { options: { 'job.require-state': true } }), stalled('StateRequired', /require-state/)],
       ['does not rehearse for a job that is down', given(WARMING, spare({ rehearsed: false }, ONE_POD_CRASHES), DOWN), TORN_DOWN],
     ]);
@@ -109,12 +111,12 @@ describe('a warm upgrade', () => {
     /** The edit is recorded, and the old cluster has gone. */
     const STOPPED = given(startedAgo(MINUTE), spare(), {
       ...{ spec, revision: 2, hasRun: false },
-      record: { generation: 2, final: true, restore: SAVEPOINT },
+      record: { generation: 2, final: true, restore: FROM_SAVEPOINT },
     });
     const OLD_STANDS = given(STOPPED, { cluster: { jobManager: 'present', remains: true } });
     const JUST_ENDED = given(OLD_STANDS, listedAs('FINISHED'));
     const REQUIRES_STATE = { options: { 'job.require-state': true } };
-    const HANDS_OVER = does('hand-over', { restore: SAVEPOINT, target: { model: { spec: { image } } } });
+    const HANDS_OVER = does('hand-over', { restore: FROM_SAVEPOINT, target: { model: { spec: { image } } } });
     const DISCARDS = does('discard-spare');
     const REMOVES_OLD = does('delete-cluster');
 
@@ -123,21 +125,21 @@ describe('a warm upgrade', () => {
       ['looks at the spare cluster again', given(STOPPED, { seen: { spare: undefined } }), fetches('spare')],
       ['hands the savepoint over to it', STOPPED, HANDS_OVER],
       ['does so where state is required', given(STOPPED, REQUIRES_STATE), HANDS_OVER],
-      ['starts a stateless job empty, whatever is recorded', given(STOPPED, { spec: STATELESS }), does('hand-over', { restore: EMPTY })],
+      ['starts a stateless job empty, whatever is recorded', given(STOPPED, { spec: aSpec(STATELESS) }), does('hand-over', { restore: EMPTY })],
       ['discards the spare if the restore point is not final', given(STOPPED, { record: { final: false } }), DISCARDS],
       ['discards the spare if the state is in the old cluster’s HA metadata', given(STOPPED, { record: { restore: { from: 'ha' } } }), DISCARDS],
       ['discards the spare if the restore point is unknown', given(STOPPED, { record: { restore: { from: 'unknown', why: 'lost' } } }), DISCARDS],
       ['discards the spare rather than make a forbidden empty start', given(STOPPED, REQUIRES_STATE, { record: { restore: EMPTY } }), DISCARDS],
       ['discards the spare for an edit that is not the recorded one', given(STOPPED, { edit: aSpec({ image: 'flink:1.20.2' }), record: { generation: 1 } }), DISCARDS],
-      ['discards the spare for a suspend', given(STOPPED, { spec: SUSPENDED }), DISCARDS],
+      ['discards the spare for a suspend', given(STOPPED, { spec: aSpec(SUSPENDED) }), DISCARDS],
       ['hands over to a spare whose rehearsals have ended', given(STOPPED, spare({ jobs: [aJob('a', 'CANCELED')] })), HANDS_OVER],
       ['discards a spare on which a job runs', given(STOPPED, spare({ jobs: [aJob('a', 'CANCELED'), aJob('b')] })), DISCARDS],
       ['discards a spare that cannot list its jobs', given(STOPPED, spare({ jobs: undefined })), DISCARDS],
       ['discards a spare that lacks a slot', given(STOPPED, spare({ slots: 1 })), DISCARDS],
       ['discards a spare that is being deleted', given(STOPPED, spare({}, { jobManager: 'leaving' })), DISCARDS],
       ['leaves the old cluster standing if this pass has seen the job end', JUST_ENDED, HANDS_OVER],
-      ['removes the old cluster first if it does not answer', given(OLD_STANDS, SILENT), REMOVES_OLD],
-      ['removes the old cluster first if it no longer lists the job', given(OLD_STANDS, UNLISTED), REMOVES_OLD],
+      ['removes the old cluster first if it does not answer', given(OLD_STANDS, noAnswer), REMOVES_OLD],
+      ['removes the old cluster first if it no longer lists the job', given(OLD_STANDS, noJobs), REMOVES_OLD],
       ['removes the old cluster first if the job runs there again', given(OLD_STANDS, listedAs('RUNNING')), REMOVES_OLD],
     ]);
 

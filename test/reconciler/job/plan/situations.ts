@@ -1,13 +1,21 @@
-// The words that rows are written in: first for situations, to be combined with `given`, then for steps.
+// The parts of specs and situations that rows are written in. Combine the former with `both`, the latter with `given`.
 import type { JobState } from '../../../../src/api/job.js';
 import type { RestorePoint, Run, Stop } from '../../../../src/api/record.js';
-import type { CheckpointStats } from '../../../../src/flink/rest/rest.js';
+import type { CheckpointStats, JobOverview } from '../../../../src/flink/rest/rest.js';
 import type { SharedCluster } from '../../../../src/reconciler/job/placement.js';
-import { aSpec, summaryOf, type SituationChanges as Changes } from '../../../../src/testing/situation.js';
+import type { SessionJobSummary } from '../../../../src/reconciler/job/situation.js';
+import { aSituation, aSpec, summaryOf, type SituationChanges as Changes } from '../../../../src/testing/situation.js';
 import { exactly, given, JOB_ID, MINUTE, NOW } from './table.js';
 
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
+
+const { stored, seen } = aSituation();
+
+/** When the job of `aSituation` was deployed. */
+export const SINCE = stored.since;
+export const RUN = stored.record.run!;
+export const CLUSTER_UP = seen.cluster;
 
 type Spec = NonNullable<Parameters<typeof aSpec>[0]>;
 
@@ -47,7 +55,7 @@ export const CHECKPOINTS_IN_POD = setting('execution.checkpointing.dir', 'file:/
 /** The recorded spec and its run. */
 export const runOf = (spec: Spec, run: Partial<Run> = {}): Changes => ({
   spec: aSpec(spec),
-  record: { run: { setup: summary(spec).setup, ranSince: NOW - HOUR, ...run } },
+  record: { run: { setup: summary(spec).setup, ranSince: SINCE, ...run } },
 });
 
 /** The user has made `change` to `spec`. */
@@ -65,26 +73,45 @@ export const rolledBack: Changes = {
   stored: { phase: 'ROLLED_BACK', reconciled: summary(NEW_IMAGE), isStable: false },
 };
 
+export function aJob(id: string, state: JobState = 'RUNNING', fields: Partial<JobOverview> = {}): JobOverview {
+  return { id, name: 'orders', state, startTime: SINCE, modifiedAt: SINCE, ...fields };
+}
+
+export function aSessionJob(name: string, fields: Partial<SessionJobSummary> = {}): SessionJobSummary {
+  const flags = { deleting: false, submitting: false, running: true, losesDirectories: false };
+  return { name, jobId: `${name}-id`, since: SINCE, ...flags, ...fields };
+}
+
+/** The status has had the job in this state for `forMs`. */
 export const statusIs = (state: JobState, forMs = HOUR): Changes => ({
   stored: { job: { jobId: JOB_ID, state, updateTime: String(NOW - forMs) } },
 });
-export const listedAs = (state: JobState, startTime = NOW - HOUR): Changes => ({
-  seen: { job: { reach: 'listed', id: JOB_ID, name: 'orders', state, startTime, modifiedAt: startTime } },
-});
+/** Flink lists the job in this state. */
+export function listedAs(state: JobState, startTime = SINCE): Changes {
+  const job = aJob(JOB_ID, state, { startTime, modifiedAt: startTime });
+  return { seen: { job: { reach: 'listed', ...job }, jobs: [job] } };
+}
 export const jobIs = (state: JobState, forMs = HOUR) => given(statusIs(state, forMs), listedAs(state));
-export const unlisted = given(statusIs('RECONCILING'), { seen: { job: { reach: 'unlisted' }, jobs: [] } });
-export const silentFor = (ms: number) =>
-  given(statusIs('RECONCILING', ms), {
-    seen: { job: { reach: 'unreachable', why: 'connection refused' }, jobs: undefined },
-  });
+
+// What is seen in this pass, whatever the status says.
+export const noJobs: Changes = { seen: { job: { reach: 'unlisted' }, jobs: [] } };
+export const noAnswer: Changes = {
+  seen: { job: { reach: 'unreachable', why: 'connection refused' }, jobs: undefined },
+};
+export const notStarted = given(noAnswer, { cluster: { ready: false, started: false } });
+export const noCluster = given(notStarted, { cluster: { jobManager: 'absent', remains: false } });
+export const untouched: Changes = { seen: { untouched: true } };
+
+// The status, too, has lost sight of the job.
+export const unlisted = given(statusIs('RECONCILING'), noJobs);
+export const silentFor = (ms: number) => given(statusIs('RECONCILING', ms), noAnswer);
 export const silent = silentFor(HOUR);
 export const notReady = given(silent, { cluster: { ready: false } });
 export const crashing = given(notReady, {
   cluster: { trouble: { reason: 'CrashLoopBackOff', message: 'exit code 1' } },
 });
 export const leaving = given(notReady, { cluster: { jobManager: 'leaving' } });
-export const gone = given(notReady, { cluster: { jobManager: 'absent', remains: false } });
-export const untouched: Changes = { seen: { untouched: true } };
+export const gone = given(silent, noCluster);
 
 export const onSessionCluster = (cluster: Partial<SharedCluster> = {}): Changes => ({
   placement: {
@@ -104,6 +131,7 @@ export const stoppingBy = (how: Stop['how'], agoMs = 0, fields: Partial<Stop> = 
 
 export const EMPTY: RestorePoint = exactly({ from: 'empty' });
 export const fromPath = (path: string): RestorePoint => ({ from: 'path', path });
+export const FROM_SAVEPOINT = fromPath(SAVEPOINT);
 export const fromHa = (id: number): RestorePoint => ({ from: 'ha', path: checkpoint(id) });
 export const startedFrom = (restore: RestorePoint): Changes => ({ record: { restore } });
 /** The run was seen to leave this state. */
@@ -118,24 +146,3 @@ export const storeHolds = (path?: string): Changes => ({ seen: { inStorage: { pa
 export const checkpoints = (stats: Partial<CheckpointStats> = {}): Changes => ({
   seen: { checkpoints: { completed: 7, latest: { id: 7, path: checkpoint(7), at: NOW }, ...stats } as CheckpointStats },
 });
-
-export const fetches = (at: string, fields = {}) => ({ action: 'fetch', at, ...fields });
-export const waits = (state: string, reason: string, message = /./, againInMs?: number) => ({
-  action: 'wait',
-  verdict: { state, reason, message },
-  ...(againInMs !== undefined && { againInMs }),
-});
-/** A stall that tools which read `status.error` see as a failed upgrade. */
-export const failsUpgrade = (reason: string, message: RegExp, againInMs: number) => ({
-  action: 'wait',
-  verdict: { state: 'stalled', reason, message, errorType: /\.UpgradeFailureException$/ },
-  againInMs,
-});
-export const runsOn = waits('ready', 'Running');
-export const stops = (how: Stop['how'], purpose = 'upgrade', fields = {}) => ({
-  action: 'stop',
-  stop: { how, purpose, ...fields },
-});
-export const stoppedAt = (restore: unknown, fields = {}) => ({ action: 'stopped', restore, ...fields });
-export const submits = (restore: unknown, fields = {}) => ({ action: 'submit', restore, ...fields });
-export const forgetsStop = { action: 'update-record', changes: exactly({ stop: undefined }) };
