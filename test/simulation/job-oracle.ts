@@ -64,11 +64,15 @@ export class JobOracle implements Subject {
     if (!object || (says.state !== 'Stalled' && !wish.suspended && !wish.defect)) return false;
     const sound = { defect: undefined, suspended: false, ...(job.lacksDirectories() && { directories: 'durable' }) };
     if (object.metadata.deletionTimestamp) {
-      job.edit({ options: wish.options.filter((name) => name !== SAVEPOINT_ON_DELETION) });
+      const mended = says.message.includes('until the spec is valid') && sound;
+      job.edit({ ...mended, options: wish.options.filter((name) => name !== SAVEPOINT_ON_DELETION) });
     } else if (advisedVersion(job)) {
       job.edit({ ...sound, version: advisedVersion(job) });
     } else if (says.reason === 'StateWouldBeLost') {
-      job.edit({ ...sound, ...(isLive(job.runs.at(-1)) ? { directories: 'durable' } : { upgradeMode: 'stateless' }) });
+      job.edit({
+        ...sound,
+        ...(world.flink.processing(this.name) ? { directories: 'durable' } : { upgradeMode: 'stateless' }),
+      });
     } else if (says.reason === 'JobNotFound') {
       job.edit({ ...sound, restartNonce: (wish.restartNonce ?? 0) + 100 });
     } else {

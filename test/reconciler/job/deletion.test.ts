@@ -4,6 +4,7 @@ import { configMaps, customResourceDefinitions, deployments } from '../../../src
 import { namespaces } from '../../../src/testing/index.js';
 import { optionsOf, Rig } from '../../support/rig.js';
 
+const IN_POD = { 'state.checkpoints.dir': 'file:///tmp/cp', 'state.savepoints.dir': 'file:///tmp/sp' };
 const RECORD = 'orders-restore-record';
 const [crd] = crds();
 
@@ -32,14 +33,24 @@ describe('savepoint-on-deletion', () => {
   }
 
   it('lets a blocked deletion go on when it is turned off, even by a spec that could not keep the state', async () => {
-    const inPod = { 'state.checkpoints.dir': 'file:///tmp/cp', 'state.savepoints.dir': 'file:///tmp/sp' };
-    const config = { ...inPod, ...optionsOf({ 'job.savepoint-on-deletion': true }) };
+    const config = { ...IN_POD, ...optionsOf({ 'job.savepoint-on-deletion': true }) };
     const rig = await running({ config, job: { upgradeMode: 'last-state' } });
     rig.delete();
     await rig.stalled('StateWouldBeLost');
     rig.edit({ job: { upgradeMode: null }, flinkConfiguration: optionsOf({ 'job.savepoint-on-deletion': false }) });
     await rig.gone();
     expect(rig.pods()).to.deep.equal([]);
+  });
+
+  it('says that turning it off has no effect while the spec is invalid', async () => {
+    const config = { ...IN_POD, ...optionsOf({ 'job.savepoint-on-deletion': true }) };
+    const rig = await running({ config, job: { upgradeMode: 'last-state' } });
+    rig.delete();
+    rig.edit({ job: { parallelism: -1 }, flinkConfiguration: optionsOf({ 'job.savepoint-on-deletion': false }) });
+    await rig.until(() => /until the spec is valid: spec.job.parallelism/.test(rig.status().error));
+    expect(rig.flink.processing('orders')).to.equal(rig.runs()[0]);
+    rig.edit({ job: { parallelism: 1 } });
+    await rig.gone();
   });
 });
 

@@ -24,14 +24,20 @@ export function shownVerdict(
   { desired: { problems }, deletedAt, now }: Job,
   isFailure: boolean,
 ): Verdict {
-  if (deletedAt !== undefined)
-    return verdict.state === 'stalled' || now >= deletedAt + DELETION_PATIENCE_MS ? blockedDeletion(verdict) : verdict;
+  const invalid = problems.map(describeProblem).join('; ');
+  if (deletedAt !== undefined) {
+    if (verdict.state !== 'stalled' && now < deletedAt + DELETION_PATIENCE_MS) return verdict;
+    const blocked = blockedDeletion(verdict);
+    return invalid
+      ? { ...blocked, message: `Edits do not apply until the spec is valid: ${invalid}. Besides: ${blocked.message}` }
+      : blocked;
+  }
   if (problems.length === 0) return verdict;
   const besides = isFailure || verdict.state === 'stalled' ? `. Besides: ${verdict.message}` : '';
   const reason = problems.every((problem) => problem.isUnsupportedVersion)
     ? 'UnsupportedFlinkVersion'
     : 'ValidationError';
-  return stalled(reason, problems.map(describeProblem).join('; ') + besides, 'Validation');
+  return stalled(reason, invalid + besides, 'Validation');
 }
 
 /** The status to store for a state. */
