@@ -17,16 +17,20 @@ export function watchRuns(job: JobStory): void {
 
   // What each operator last sent as this job's status.
   const sent = new Map<string, unknown>();
+  const stopRequests: string[] = [];
   world.onRequest.push(({ client, method, name: target, subresource, proxyPath, body }) => {
     if (subresource === 'status' && target === name) sent.set(client, body);
     const stops = proxyPath && (method === 'PATCH' || proxyPath.endsWith('/stop'));
     if (!stops || !job.runs.some(({ jobId }) => proxyPath.includes(jobId))) return;
+    stopRequests.push(proxyPath);
     if (!STOP.test(JSON.stringify(sent.get(client))))
       world.fail('stop without intent', `${client} stops ${name} before it has stored that it will`);
   });
 
   world.storage.onPut.push(({ jobId, path, count, isSavepoint }) => {
-    const run = isSavepoint && isInPod(path) && job.runs.findLast((one) => one.jobId === jobId);
+    // A periodic savepoint can have the count of a checkpoint that completes with it.
+    const isStopping = stopRequests.some((request) => request.includes(jobId));
+    const run = isSavepoint && isStopping && isInPod(path) && job.runs.findLast((one) => one.jobId === jobId);
     // Only after the write does Flink's record tell whether the job stopped with it.
     queueMicrotask(() => {
       if (run && run.committedCount === count && !job.asks.mayDiscardState)
