@@ -64,7 +64,7 @@ export class JobOracle implements Subject {
     if (!object || (says.state !== 'Stalled' && !wish.suspended && !wish.defect)) return false;
     const sound = { defect: undefined, suspended: false, ...(job.lacksDirectories() && { directories: 'durable' }) };
     if (object.metadata.deletionTimestamp) {
-      const mended = says.message.includes('until the spec is valid') && sound;
+      const mended = says.message?.includes('until the spec is valid') && sound;
       job.edit({ ...mended, options: wish.options.filter((name) => name !== SAVEPOINT_ON_DELETION) });
     } else if (advisedVersion(job)) {
       job.edit({ ...sound, version: advisedVersion(job) });
