@@ -7,7 +7,7 @@ import type { KindName } from '../api/specs.js';
 import { flinkDeployments, flinkSessionJobs, flinkStateSnapshots } from '../flink/kinds.js';
 import { WatchCache } from '../kube/watch-cache.js';
 import { environmentOf, type Environment } from '../reconciler/environment.js';
-import { clusterNameOf } from '../reconciler/job/session/session-cluster.js';
+import { clusterKeyOf } from '../reconciler/job/session/session-cluster.js';
 import { KINDS } from '../reconciler/kinds.js';
 import type { Reconciler } from '../reconciler/reconciler.js';
 import { isFinal, jobKey, jobKeyOf, jobReferenceOf } from '../reconciler/snapshot/resource.js';
@@ -122,8 +122,6 @@ function slim<T extends FlinkDeployment | FlinkSessionJob>(resource: T): T {
     texts.lastStableSpec = texts.lastReconciledSpec;
   return resource;
 }
-
-const clusterKeyOf = (job: FlinkSessionJob) => keyOf({ namespace: job.metadata.namespace, name: clusterNameOf(job) });
 
 /** What a job's snapshots care about. */
 const jobState = ({ status }: { status?: Resource['status'] & { jobStatus?: { state?: string } } }) =>

@@ -12,7 +12,7 @@ import { readOnly } from '../../kube/read-only.js';
 import type { JOB_KINDS } from '../../reconciler/job/job-kinds.js';
 import { situationOf } from '../../reconciler/job/observe/observe.js';
 import { readRestoreRecord, restoreRecordRef } from '../../reconciler/job/restore/restore-record.js';
-import { clusterNameOf, sessionJobKind, type SessionCluster } from '../../reconciler/job/session/session-cluster.js';
+import { clusterKeyOf, sessionJobKind, type SessionCluster } from '../../reconciler/job/session/session-cluster.js';
 import { readSessionJobs } from '../../reconciler/job/session/session-jobs.js';
 import { KINDS } from '../../reconciler/kinds.js';
 import { readOnlyEnvironment, type ReadOnlyOptions } from '../../reconciler/read-only.js';
@@ -76,8 +76,6 @@ const failedFor =
   (error: unknown): never => {
     throw new Error(`cannot plan for ${keyOf(metadata)}: ${redactor(spec)(describeError(error))}`);
   };
-
-const clusterKeyOf = (job: FlinkDeployment) => keyOf({ namespace: job.metadata.namespace, name: clusterNameOf(job) });
 
 /** `hosts` has the session clusters that are about to be created or replaced. A cluster's forecast adds to it. */
 async function forecast(

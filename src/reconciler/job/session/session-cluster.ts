@@ -79,3 +79,6 @@ export function sessionJobKind({ metadata: { name } }: FlinkSessionJob, sessionC
     pack: packJobStatus,
   };
 }
+
+export const clusterKeyOf = (job: FlinkSessionJob): string =>
+  keyOf({ namespace: job.metadata.namespace, name: clusterNameOf(job) });
