@@ -1,4 +1,5 @@
 import type { Deployment, KubeObject, OwnerReference } from '../api/kubernetes.js';
+import { GENERATION_ANNOTATION } from '../flink/names.js';
 import type { ClusterObjects } from '../flink/objects/objects.js';
 import { hasStatus, tolerate, type KubeClient } from '../kube/client.js';
 import { configMaps, deployments, secrets, services, type Kind } from '../kube/kinds.js';
@@ -64,34 +65,38 @@ function hasLabels(object: KubeObject, { metadata: { labels } }: KubeObject): bo
   return !!labels?.app && object.metadata.labels?.app === labels.app && object.metadata.labels.type === labels.type;
 }
 
+const annotationPath = (key: string) => `/metadata/annotations/${key.replace('/', '~1')}`;
+
 export async function releaseHeld(kube: KubeClient, { jobManager, taskManager }: ObservedCluster): Promise<void> {
-  const held = `/metadata/annotations/${HELD_ANNOTATION.replace('/', '~1')}`;
   // The JobManager last: while it is held, the release counts as unfinished.
   for (const deployment of [taskManager, jobManager]) {
     if (!deployment || !isHeld(deployment)) continue;
     await kube.patch(deployments, deployment.metadata, [
       { op: 'test', path: '/metadata/uid', value: deployment.metadata.uid },
-      { op: 'remove', path: held },
+      { op: 'remove', path: annotationPath(HELD_ANNOTATION) },
       { op: 'add', path: '/spec/paused', value: false },
     ]);
   }
 }
 
-async function setField(
+async function setFields(
   kube: KubeClient,
   kind: Kind,
   { metadata }: KubeObject,
-  path: string,
-  value: unknown,
+  fields: Record<string, unknown>,
 ): Promise<void> {
   await kube.patch(kind, metadata, [
     { op: 'test', path: '/metadata/uid', value: metadata.uid },
-    { op: 'add', path, value },
+    ...Object.entries(fields).map(([path, value]) => ({ op: 'add' as const, path, value })),
   ]);
 }
 
 export const setReplicas = (kube: KubeClient, deployment: Deployment, replicas: number): Promise<void> =>
-  setField(kube, deployments, deployment, '/spec/replicas', replicas);
+  setFields(kube, deployments, deployment, { '/spec/replicas': replicas });
 
+/** A generation that the object names is its last owner's, and must not pass for one of the new owner's. */
 export const setOwner = (kube: KubeClient, kind: Kind, object: KubeObject, owner: OwnerReference): Promise<void> =>
-  setField(kube, kind, object, '/metadata/ownerReferences', [owner]);
+  setFields(kube, kind, object, {
+    '/metadata/ownerReferences': [owner],
+    ...(object.metadata.annotations?.[GENERATION_ANNOTATION] && { [annotationPath(GENERATION_ANNOTATION)]: '0' }),
+  });

@@ -30,7 +30,6 @@ export class JobOracle implements Subject {
     const { object, wish, says, world } = resource;
     const { state, reason } = says;
     const run = world.flink.processing(this.name);
-    const last = job.runs.at(-1);
     const verdict = (wrong: string | false | undefined) => resource.verdict(wrong);
 
     if (!object) return resource.verdictOnAbsence(run ? ['a running job'] : (ground.leftovers?.() ?? []));
@@ -48,7 +47,9 @@ export class JobOracle implements Subject {
     if (state === 'Ready') return verdict(wish.suspended ? 'but should be suspended' : this.#faultOf(run));
     if (reason === 'Suspended') return verdict((!wish.suspended && 'but should run') || (run && 'but it runs'));
     if (reason === 'Finished') {
-      const isItsOwnEnd = last?.outcome === 'FINISHED' && job.ended.has(last);
+      // Without HA, Flink may have begun it again before its cluster went. That is judged as it happens.
+      const last = job.runs.findLast((one) => job.ended.has(one) || !one.restartedByFlink);
+      const isItsOwnEnd = !run && last?.outcome === 'FINISHED' && job.ended.has(last);
       const ran = this.#rejected && startsAlike(this.#rejected, wish) ? job.asks.wishes : [wish];
       const isOutdated = isItsOwnEnd && ran.every((one) => job.differenceOf(last, one));
       return verdict(isItsOwnEnd ? isOutdated && job.differenceOf(last) : 'but it did not finish by itself');

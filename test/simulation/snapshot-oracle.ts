@@ -1,5 +1,6 @@
 import { flinkStateSnapshots } from '../../src/flink/kinds.js';
 import type { Snapshot } from '../../src/testing/flink/state-store.js';
+import type { ApiRequest } from '../../src/testing/server/requests.js';
 import { isLive, type JobStory } from './job-story.js';
 import { HISTORY_LENGTH, PERIOD_MS } from './manifests.js';
 import { isServed, type Subject } from './resource.js';
@@ -20,6 +21,8 @@ export class SnapshotOracle implements Subject {
   #takenUnasked = 0;
   /** Triggers that were repeated to a JobManager that has taken the job and its id over from the one that knew them. */
   #strayTriggers = 0;
+  /** The time of the last periodic savepoint goes with a status, so the next is due at once. */
+  #lostStatuses = 0;
   #troubledAt = -Infinity;
   #hasBeenGone = false;
 
@@ -33,13 +36,16 @@ export class SnapshotOracle implements Subject {
     world.storage.onPut.push((snapshot) => isOurs(snapshot) && queueMicrotask(() => this.#onSavepoint(snapshot)));
     world.storage.onDelete.push((snapshot) => isOurs(snapshot) && this.#onDisposal(snapshot));
     const askedOf = new Map<string, unknown>();
-    world.onRequest.push(({ proxyPath, body }) => {
+    const onTrigger = ({ proxyPath, body }: ApiRequest) => {
       const run = job.runs.at(-1);
       if (!run || !proxyPath?.endsWith(`${run.jobId}/savepoints`)) return;
       const request = JSON.stringify(body);
       if (askedOf.has(request) && askedOf.get(request) !== run && !run.restartedByFlink) this.#strayTriggers++;
       askedOf.set(request, run);
-    });
+    };
+    world.onRequest.push(onTrigger);
+    world.onLateRequest.push(onTrigger);
+    job.resource.onRecordsLost.push(() => this.#lostStatuses++);
     job.resource.onChange(({ event, before }) => {
       const wasReady = before?.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
       if (!wasReady || job.resource.says.state !== 'Ready') this.#troubledAt = world.now;
@@ -134,7 +140,9 @@ export class SnapshotOracle implements Subject {
       this.#written.add(key);
       return;
     }
-    const periods = resource.wish.snapshots.periodic ? Math.ceil((this.#world.now - this.#began) / PERIOD_MS) : 0;
+    const periods = resource.wish.snapshots.periodic
+      ? Math.ceil((this.#world.now - this.#began) / PERIOD_MS) + this.#lostStatuses
+      : 0;
     // A backup's status may be from before its nonce was acted on.
     const repeats =
       resource.oldStatuses + this.#strayTriggers + runs.filter(({ restartedByFlink }) => restartedByFlink).length;

@@ -48,6 +48,8 @@ export interface Checkpoint {
 export interface CheckpointStats {
   /** The newest that the job completed or was restored from. */
   latest?: Checkpoint;
+  /** The newest that it completed, savepoints aside. */
+  latestCheckpoint?: Checkpoint;
   completed: number;
   /** When the newest checkpoint that is still being taken was triggered. */
   inProgressSince?: number;
@@ -175,17 +177,22 @@ export class FlinkRest {
     if (!reply) return { completed: 0 };
     const { completed, savepoint, restored } = reply.latest;
     const [newest] = [savepoint, completed, restored].filter((entry) => !!entry).sort((a, b) => b.id - a.id);
+    const checkpointOf = (entry: typeof completed): Checkpoint | undefined =>
+      entry
+        ? {
+            id: entry.id,
+            path: entry.external_path?.startsWith('<') ? undefined : (entry.external_path ?? undefined),
+            at: entry.trigger_timestamp ?? entry.restore_timestamp ?? 0,
+            isSavepoint: entry === savepoint,
+            discarded: entry.discarded,
+          }
+        : undefined;
     return {
       completed: reply.counts?.completed ?? 0,
       inProgressSince: reply.history.find(({ status }) => status === 'IN_PROGRESS')?.trigger_timestamp,
       stateSize: completed?.state_size,
-      latest: newest && {
-        id: newest.id,
-        path: newest.external_path?.startsWith('<') ? undefined : (newest.external_path ?? undefined),
-        at: newest.trigger_timestamp ?? newest.restore_timestamp ?? 0,
-        isSavepoint: newest === savepoint,
-        discarded: newest.discarded,
-      },
+      latest: checkpointOf(newest),
+      latestCheckpoint: checkpointOf(completed),
     };
   }
 

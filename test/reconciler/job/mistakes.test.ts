@@ -94,6 +94,19 @@ for (const kind of JOB_KINDS) {
         });
       }
 
+      it(`goes on from its checkpoint in ${upgradeMode} mode, if it fails just after a savepoint there`, async () => {
+        const config = { 'state.savepoints.dir': IN_POD['state.savepoints.dir'] };
+        const rig = await PeopleRig.running(kind, { job: { upgradeMode }, config });
+        rig.flink.misbehave({ checkpoints: 'fail' });
+        rig.edit({ job: { savepointTriggerNonce: 1 } });
+        await rig.until(() => rig.flink.storage.list('file:/tmp/sp').length > 0);
+        rig.flink.failJob('orders');
+        await rig.stalled('JobFailed');
+        rig.restart();
+        await rig.readyAfterRuns(rig.runsBefore + 1);
+        expect(rig.runs().at(-1).restoredFrom).to.match(/^s3:.*chk-/);
+      });
+
       it(`is not stopped in ${upgradeMode} mode until it is given another`, async () => {
         const strategy = optionsOf({ 'job.upgrade.strategy': kind === 'warm' ? 'warm' : 'cold' });
         const rig = await PeopleRig.running(kind === 'warm' ? 'cold' : kind, {

@@ -77,9 +77,10 @@ export function assess(situation: Situation): Wait {
     return inMotion(stalled(reason, message, 'DeploymentFailed'));
   }
   const lostFor = now - Math.max(cluster.changedAt, Number(job.updateTime ?? 0));
-  if (seen.job.reach === 'unlisted' && record.run?.ranSince !== undefined && lostFor > RECOVERY_GRACE_MS) {
-    return inMotion(NOT_FOUND);
-  }
+  // An earlier JobManager may have run the job to its end, unseen.
+  const wasListed = record.run?.ranSince !== undefined || Number(job.startTime) >= since;
+  const mayHaveRun = wasListed || (isLate && !cluster.firstProcess);
+  if (seen.job.reach === 'unlisted' && mayHaveRun && lostFor > RECOVERY_GRACE_MS) return inMotion(NOT_FOUND);
   const doing =
     seen.job.reach === 'listed'
       ? `The job is ${seen.job.state}`

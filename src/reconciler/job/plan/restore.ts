@@ -1,6 +1,7 @@
 import type { RestorePoint } from '../../../api/record.js';
 import { outlivesPods } from '../../../flink/model/durability.js';
 import type { SpecSummary } from '../../../flink/model/summary.js';
+import type { Checkpoint } from '../../../flink/rest/rest.js';
 import { hasRun } from '../lifecycle.js';
 import { sharedClusterOf } from '../placement.js';
 import { chooseRestorePoint, isSettled, sharesHa } from '../restore/restore-point.js';
@@ -11,6 +12,14 @@ import type { Fetch, Step, Target } from '../step.js';
 export function outlivesRun({ placement, stored }: Situation, uri: string): boolean {
   const pods = sharedClusterOf(placement) ?? stored.deployed;
   return !pods || outlivesPods(uri, pods);
+}
+
+/** The job's newest state. A savepoint that it took into its pod, and then ran on from, gives way to its last checkpoint. */
+export function newestSnapshotOf(situation: Situation): Checkpoint | undefined {
+  const { job, checkpoints: { latest, latestCheckpoint } = {} } = situation.seen;
+  const isInPod = latest?.isSavepoint && !!latest.path && !outlivesRun(situation, latest.path);
+  const stoppedWithIt = job.reach === 'listed' && job.state === 'FINISHED';
+  return (isInPod && !stoppedWithIt && latestCheckpoint) || latest;
 }
 
 /**

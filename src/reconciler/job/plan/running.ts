@@ -8,6 +8,7 @@ import { finishedOrFailed, isSuspended, isTerminal } from '../state/stored-state
 import { wait, type Step, type Target } from '../step.js';
 import { assess } from './assess.js';
 import { planRepair, planRollback } from './repair.js';
+import { keepsDraining } from './session-cluster.js';
 import { chooseStop } from './stop-method.js';
 import { continueStop, forget, isAbandoning } from './stopping.js';
 import { hasOnlyStandIn, needsAction, targetOf } from './target.js';
@@ -20,7 +21,7 @@ export function planStopping(situation: Situation, stop: Stop): Step {
   if (stop.how === 'drain') {
     // A session cluster decides afresh at each pass, and if it is not going anywhere after all, lets its jobs start again.
     const step = planRunning(situation);
-    return step.action === 'wait' && step.verdict.reason !== 'WaitingForJobs' ? forget : step;
+    return step.action === 'wait' && !keepsDraining(step.verdict, situation.now - stop.at) ? forget : step;
   }
   const { target, change } = changeOf(situation);
   // It was only to make way, for its cluster's upgrade or an edit since reverted, and has ended by itself instead.

@@ -1,6 +1,6 @@
 import type { RestorePoint } from '../../../api/record.js';
 import type { JobOverview } from '../../../flink/rest/rest.js';
-import { stalled, working } from '../../verdict.js';
+import { stalled, working, type Verdict } from '../../verdict.js';
 import type { SessionJobSummary, Situation } from '../situation.js';
 import { isTerminal } from '../state/stored-state.js';
 import { wait, type Step, type StopRequest, type Target } from '../step.js';
@@ -10,6 +10,7 @@ import { canUseHa } from './restore.js';
 const DRAIN_POLL_MS = 2000;
 /** How long the jobs get to save their state when their cluster is being deleted, or cannot list them. */
 export const DRAIN_PATIENCE_MS = 2 * 60_000;
+const PASSING_STALL_MS = 60_000;
 const ESCAPE =
   'or turn kubernetes.operator.session.deletion.block-on-unmanaged-jobs off, which gives up the jobs that no FlinkSessionJob manages';
 
@@ -72,6 +73,10 @@ export function stopSessionCluster(situation: Situation, { purpose, target, why 
     ? wait(stalled('WaitingForJobs', message, 'UpgradeFailure'), options['observer.progress-check.interval'])
     : wait(working('WaitingForJobs', message), DRAIN_POLL_MS);
 }
+
+/** One failed listing, or a FlinkSessionJob that is gone for a moment, must not cost the stopped jobs a second restart. */
+export const keepsDraining = ({ reason }: Verdict, forMs: number): boolean =>
+  reason === 'WaitingForJobs' || ((reason === 'JobsUnknown' || reason === 'UnmanagedJobs') && forMs < PASSING_STALL_MS);
 
 /** What holds back the deletion of a session cluster, if anything. */
 export function blockDeletion(situation: Situation): Step | undefined {

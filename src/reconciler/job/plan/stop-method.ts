@@ -7,7 +7,14 @@ import type { Situation } from '../situation.js';
 import { isTerminal } from '../state/stored-state.js';
 import { isStep, wait, type Step, type StopRequest } from '../step.js';
 import { backOff, paceOf } from './pace.js';
-import { canUseHa, initialRestorePoint, outlivesRun, restorePointOf, savepointDirOf } from './restore.js';
+import {
+  canUseHa,
+  initialRestorePoint,
+  newestSnapshotOf,
+  outlivesRun,
+  restorePointOf,
+  savepointDirOf,
+} from './restore.js';
 import { stopSessionCluster } from './session-cluster.js';
 
 /** One failed call to a healthy pod is no reason to give up on a savepoint. */
@@ -137,7 +144,8 @@ function askFlink(situation: Situation, request: StopRequest): Step | undefined 
   if (job.reach !== 'listed' || !setup) return undefined;
 
   if (!seen.checkpoints) return { action: 'fetch', at: 'checkpoints' };
-  const { latest, inProgressSince } = seen.checkpoints;
+  const { inProgressSince } = seen.checkpoints;
+  const latest = newestSnapshotOf(situation);
   const sameHa = canUseHa(situation, target?.model);
   if (sameHa && !seen.ha) return { action: 'fetch', at: 'ha', settings: setup.ha };
   const hasHa = sameHa && seen.ha?.checkpoints[job.id] !== undefined;

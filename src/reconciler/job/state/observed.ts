@@ -1,7 +1,7 @@
 import type { RestorePoint, Run } from '../../../api/record.js';
 import type { Checkpoint, JobOverview } from '../../../flink/rest/rest.js';
 import { hasRun } from '../lifecycle.js';
-import { outlivesRun } from '../plan/restore.js';
+import { newestSnapshotOf, outlivesRun } from '../plan/restore.js';
 import type { Observation, Situation } from '../situation.js';
 import { REWOUND } from '../status/status.js';
 import type { Draft } from './draft.js';
@@ -93,7 +93,7 @@ function updateJob(draft: Draft, situation: Situation, job: JobOverview, run: Ru
   if (!isTerminal(job.state)) {
     record.final = record.inherited = run.failure = run.vanished = undefined;
   } else if (!record.final && seen.checkpoints) {
-    updateEnd(draft, situation, job, seen.checkpoints.latest, knowsAll);
+    updateEnd(draft, situation, job, newestSnapshotOf(situation), knowsAll);
   }
   if (seen.failure) {
     run.failure = seen.failure;

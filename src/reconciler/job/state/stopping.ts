@@ -3,7 +3,7 @@ import { recordUpgradeSavepoint } from '../../snapshot/automatic/triggers.js';
 import { originAfter } from '../../snapshot/disposal/needs.js';
 import { hasRun } from '../lifecycle.js';
 import { sharedClusterOf } from '../placement.js';
-import { savepointDirOf } from '../plan/restore.js';
+import { newestSnapshotOf, savepointDirOf } from '../plan/restore.js';
 import { describeRestorePoint } from '../restore/restore-point.js';
 import type { Situation } from '../situation.js';
 import type { StepOf } from '../step.js';
@@ -26,7 +26,7 @@ export function recordStopIntent(draft: Draft, { stop: intent, why }: StepOf<'st
   record.stop = intent.how === 'savepoint' ? { ...intent, ...base, triggerId: moment.newId() } : { ...intent, ...base };
   // The Apache operator recorded none for a run that it began.
   if (!record.final) record.origin ??= originAfter(undefined, record.restore, stored.deployed?.claims);
-  const { latest } = seen.checkpoints ?? {};
+  const latest = newestSnapshotOf(situation);
   if (run && latest?.path) run.lastCheckpoint = { id: latest.id, path: latest.path };
   if (run && (intent.how === 'savepoint' || intent.how === 'cancel')) run.stopSent = true;
   // A JobManager that has recovered the job through HA knows all of it, even if it has yet to run.

@@ -4,12 +4,12 @@ import { aSituation, aSpec } from '../../../../src/testing/situation.js';
 // prettier-ignore
 import {
   both, checked, checkpoint, checkpoints, CHECKPOINTS_IN_POD, crashing, edited, EMPTY, fromPath, haHolds, haIsEmpty,
-  HOUR, invalidEdit, jobIs, LAST_STATE, leaving, left, listedAs, NAMED_PATH, NEW_IMAGE, NO_RESTART, notReady, OLD_IMAGE,
-  onSessionCluster, REDEPLOY, rolledBack, runOf, SAVEPOINTS_IN_POD, SESSION_CLUSTER, setting, silent, STATELESS,
+  HOUR, invalidEdit, jobIs, LAST_STATE, leaving, left, listedAs, NAMED_PATH, NEW_IMAGE, NO_RESTART, noAnswer, notReady,
+  OLD_IMAGE, onSessionCluster, REDEPLOY, rolledBack, runOf, SAVEPOINTS_IN_POD, SESSION_CLUSTER, setting, silent, STATELESS,
   stoppingBy, summary, SUSPENDED, unlisted, untouched, upgradeOf, withSpare,
 } from './situations.js';
 import { failsUpgrade, fetches, forgetsStop, runsOn, settled, stalled, stoppedAt, stops, working } from './steps.js';
-import { given, JOB_ID, NOW, SECOND, table } from './table.js';
+import { given, JOB_ID, MINUTE, NOW, SECOND, table } from './table.js';
 
 const newImage = edited(NEW_IMAGE);
 const checks = { action: 'check' };
@@ -228,11 +228,15 @@ describe('the plan for a running job', () => {
 describe('the plan for a session cluster that drains', () => {
   const draining = given(upgradeOf(SESSION_CLUSTER), stoppingBy('drain'));
   const busy = { seen: { sessionJobs: [{ name: 'clicks', submitting: true }] } };
+  const NEW_HA = upgradeOf(SESSION_CLUSTER, setting('high-availability.storageDir', 's3://lake/other-ha'));
   // prettier-ignore
   table([
     ['waits for its jobs', given(draining, busy), working('WaitingForJobs')],
     ['removes it once they have stopped', given(draining, { seen: { sessionJobs: [] } }), stops('teardown')],
     ['lets its jobs start again when the edit has been taken back', given(runOf(SESSION_CLUSTER), stoppingBy('drain')), forgetsStop],
     ['lets its jobs start again when the edit fails a check', given(draining, busy, failedCheck(0)), forgetsStop],
+    ['keeps its jobs down through a minute of failed listings', given(draining, busy, noAnswer, stoppingBy('drain', MINUTE - 1), NEW_HA), stalled('JobsUnknown')],
+    ['lets them start again after that minute', given(draining, busy, noAnswer, stoppingBy('drain', MINUTE), NEW_HA), forgetsStop],
+    ['keeps them down for a minute beside a job that nothing manages', given(draining, busy, NEW_HA, listedAs('RUNNING')), failsUpgrade('UnmanagedJobs')],
   ]);
 });

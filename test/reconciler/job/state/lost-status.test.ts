@@ -332,6 +332,16 @@ describe('a session job whose record is older than its job', () => {
 });
 
 describe('a status that is lost', () => {
+  it('after a forced deletion does not make a refused edit Ready', async () => {
+    const rig = await PeopleRig.running('cold');
+    rig.cluster.kubelet.unpullable.add('orders:typo');
+    rig.edit({ image: 'orders:typo' });
+    (await rig.force({ propagationPolicy: 'Orphan' }))();
+    await rig.expectStalled('ImagePullFailed');
+    await rig.unseen(() => wipeAll(rig));
+    await rig.expectStalled('ImagePullFailed');
+  });
+
   it('is back within seconds', async () => {
     const rig = await PeopleRig.running('cold');
     wipe(rig);
