@@ -23,6 +23,10 @@
 - apiGroups: ['']
   resources: [pods]
   verbs: [get, list, watch, create, delete]
+# It reads why a JobManager exited, to quote that in the status.
+- apiGroups: ['']
+  resources: [pods/log]
+  verbs: [get]
 - apiGroups: ['']
   resources: [configmaps]
   verbs: [get, list, create, update, patch, delete]

@@ -53,8 +53,10 @@ const runSchema = z.object({
   /** The job has yet to be seen on its warm cluster. `refusal` is why that cluster would not run it. */
   unsent: z.boolean().optional(),
   refusal: z.string().optional(),
-  /** When the run before was told to stop for an upgrade, until this one is seen running. */
+  /** When the last run that worked was told to stop for an upgrade, until this one is known to stay. */
   downSince: z.number().optional(),
+  /** When it was seen to run, meanwhile. */
+  upSince: z.number().optional(),
   /** It is not, or may not be, what the recorded spec asks for: its submission arrived late, or it was adopted. */
   outdated: z.boolean().optional(),
   /** The digest of the spec that it runs, while the recorded spec only stands in for that one. */
@@ -174,6 +176,10 @@ export const recordSchema = z.object({
   savepointFailure: z
     .object({ generation: z.number(), at: z.number(), count: z.number(), cause: z.string() })
     .optional(),
+  /** Why the recorded spec was refused, or was rolled back. */
+  specFailure: z.string().optional(),
+  /** The job of the last stable spec ended by itself, so no rollback may run it again. */
+  stableHasEnded: z.boolean().optional(),
   /** Restarts by the operator in a row, for their back-off. */
   restarts: z.object({ count: z.number(), at: z.number() }).optional(),
   /** A generation that failed the checks before an upgrade. */

@@ -2,7 +2,7 @@ import pLimit from 'p-limit';
 import type { KubeObject, ObjectRef } from '../api/kubernetes.js';
 import { parseJson } from '../api/text/json.js';
 import { sleep, systemClock, withDeadline, type Clock } from './clock.js';
-import { pathOf, type Kind } from './kinds.js';
+import { pathOf, pods, type Kind } from './kinds.js';
 import { readBody, type Transport } from './transport.js';
 
 /** The API server answered, and said no. */
@@ -60,7 +60,12 @@ export type WatchEvent<T> = { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK
 
 export type JsonPatch = { op: 'test' | 'add' | 'replace' | 'remove'; path: string; value?: unknown }[];
 
+/** The statuses with which the API server, or its admission, refuses an object. */
+export const REJECTIONS = [400, 403, 413, 422];
+
 type Query = Record<string, string | number | undefined>;
+
+type RequestOptions = { body?: unknown; query?: Query; contentType?: string };
 
 export interface KubeClientOptions {
   clock?: Clock;
@@ -209,11 +214,19 @@ export class KubeClient {
     });
   }
 
-  async request<T>(
+  podLog(pod: ObjectRef, query: Query): Promise<string> {
+    return this.#send('GET', `${pathOf(pods, pod)}/log`, { query });
+  }
+
+  async request<T>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
+    return parseReply(`${method} ${path}`, await this.#send(method, path, options)) as T;
+  }
+
+  async #send(
     method: string,
     path: string,
-    { body, query, contentType = 'application/json' }: { body?: unknown; query?: Query; contentType?: string } = {},
-  ): Promise<T> {
+    { body, query, contentType = 'application/json' }: RequestOptions,
+  ): Promise<string> {
     const what = `${method} ${path}`;
     const request = {
       method,
@@ -229,7 +242,7 @@ export class KubeClient {
           return { status: response.status, headers: response.headers, text: await readBody(response) };
         }),
       );
-      if (status >= 200 && status < 300) return parseReply(what, text) as T;
+      if (status >= 200 && status < 300) return text;
       if (status !== 429 || attempt === THROTTLED_ATTEMPTS) throw new KubeApiError(what, status, text);
       await sleep(this.clock, Math.min(Number(headers['retry-after']) || 1, 10) * 1000, this.signal);
     }

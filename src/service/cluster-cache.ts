@@ -128,7 +128,7 @@ function slimPod({ metadata, status = {} }: Pod): Pod {
       ready,
       started,
       restartCount,
-      ...(!ready && { state, lastState, image }),
+      ...((!ready || restartCount > 0) && { state, lastState, image }),
     })) as Statuses;
   return {
     metadata: slimMetadata(metadata),

@@ -8,6 +8,17 @@ export interface Trouble {
   message: string;
 }
 
+/** The last time that a JobManager's container ended with an error of its own, and not by a signal. */
+export interface JobManagerExit {
+  id: string;
+  pod: string;
+  /** The container has been started again since. */
+  isPrevious: boolean;
+  /** That was the Deployment's first JobManager process. */
+  wasFirst: boolean;
+  message?: string;
+}
+
 /** What a cluster's Deployments and pods say about it. */
 export interface ClusterView {
   parts: ClusterParts;
@@ -30,6 +41,7 @@ export interface ClusterView {
   readySince: number;
   taskManagers: number;
   trouble?: Trouble;
+  exit?: JobManagerExit;
   /** A pod that has been waiting for its volumes or its sandbox, and since when. Only its Events tell why. */
   creating?: { pod: string; since: number };
   /** When the JobManager's Deployment was created, to the second. */
@@ -99,6 +111,7 @@ export function viewCluster(parts: ClusterParts, owner: { name: string; deployme
     trouble:
       [jobManager, taskManager].map(deploymentTrouble).find(Boolean) ??
       [...jobManagers, ...taskManagers].map(podTrouble).find(Boolean),
+    exit: jobManagers.map((pod) => exitOf(pod, soonAfterCreation(pod.metadata.creationTimestamp))).find(Boolean),
     creating: creating && { pod: creating.metadata.name, since: timeOf(creating.metadata.creationTimestamp) },
     createdAt: timeOf(jobManager?.metadata.creationTimestamp),
     changedAt: pods.reduce(
@@ -106,6 +119,19 @@ export function viewCluster(parts: ClusterParts, owner: { name: string; deployme
       0,
     ),
   };
+}
+
+/** By SIGKILL and by SIGTERM. */
+const KILLED = [137, 143];
+
+function exitOf(pod: Pod, isFirstPod: boolean): JobManagerExit | undefined {
+  const { state, lastState, restartCount = 0 } = mainOf(pod) ?? {};
+  const { exitCode, message } = state?.terminated ?? lastState?.terminated ?? {};
+  if (!exitCode || KILLED.includes(exitCode)) return undefined;
+  const isPrevious = !!state?.running;
+  const attempt = restartCount - Number(isPrevious);
+  const { uid, name } = pod.metadata;
+  return { id: `${uid}/${attempt}`, pod: name, isPrevious, wasFirst: isFirstPod && attempt === 0, message };
 }
 
 function stateOf(

@@ -59,6 +59,7 @@ export class MockCluster {
     this.timings = Object.assign(this.api.timings, DEFAULT_TIMINGS, options.timings);
     new DeploymentController(this.api.registry, this.timings);
     this.kubelet = new Kubelet(this.api.registry, this.timings);
+    this.api.podLog = (pod, previous) => this.kubelet.logOf(pod, previous);
     this.flink = new SimulatedFlink(this.api, this.kubelet, this.timings, storage, journal);
   }
 

@@ -1,7 +1,7 @@
 import type { Run } from '../../src/testing/flink/journal.js';
 import { startsAlike } from './asks.js';
 import { isLive, type JobStory } from './job-story.js';
-import { RESTART_FAILED, SAVEPOINT_ON_DELETION, someSavepoint, type JobWish } from './manifests.js';
+import { RESTART_FAILED, ROLLBACK, SAVEPOINT_ON_DELETION, someSavepoint, type JobWish } from './manifests.js';
 import { READINESS_TIMEOUT_MS } from './operators.js';
 import type { Subject } from './resource.js';
 import { watchRuns } from './run-rules.js';
@@ -44,7 +44,12 @@ export class JobOracle implements Subject {
     const loops = this.#loopingAt === object.metadata.generation && wish.options.includes(RESTART_FAILED);
     if (loops && wish.defect === 'throws' && !mustRollBack(job))
       return { rest: `${resource.kind.kind} in a restart loop` };
-    if (state === 'Ready') return verdict(wish.suspended ? 'but should be suspended' : this.#faultOf(run));
+    if (state === 'Ready') {
+      // A JobManager whose HA metadata was deleted under it completes no more checkpoints.
+      const isUnproven = object.status.lifecycleState !== 'STABLE' && !job.mishaps.has('traceless');
+      const fault = wish.suspended ? 'but should be suspended' : this.#faultOf(run);
+      return verdict(fault ?? (isUnproven && 'but its spec never becomes the stable one'));
+    }
     if (reason === 'Suspended') return verdict((!wish.suspended && 'but should run') || (run && 'but it runs'));
     if (reason === 'Finished') {
       // Without HA, Flink may have begun it again before its cluster went. That is judged as it happens.
@@ -102,7 +107,8 @@ export class JobOracle implements Subject {
     const isRolledBack = status?.reconciliationStatus?.state === 'ROLLED_BACK';
     if (isRolledBack && !this.#rolledBack) {
       const wasBroken = job.asks.wishes.some(({ defect }) => defect && defect !== 'invalid') || job.mishaps.size > 0;
-      const wasHindered = world.faultsEndAt > world.now - READINESS_TIMEOUT_MS;
+      const hasTimeLimit = job.asks.wishes.some(({ options }) => options.includes(ROLLBACK));
+      const wasHindered = hasTimeLimit && world.faultsEndAt > world.now - READINESS_TIMEOUT_MS;
       if (!wasBroken && !wasHindered) world.fail('needless rollback', `${this.name} was rolled back from a sound spec`);
       job.causes++;
       this.#rejected = wish;

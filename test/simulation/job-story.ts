@@ -54,7 +54,7 @@ export class JobStory {
   readonly mishaps = new Map<Mishap, number>();
   /** The operator has lost its status since the job was last seen to run. */
   forgot = false;
-  /** It came from a backup, finalizer and all, before it had ever run. Nothing tells that from a lost past. */
+  /** It came from a backup, finalizer and all, before it had any state. Nothing tells that from a lost past. */
   seemsToHavePast = false;
   /** The savepoint that HA metadata named by its id alone, and that was taken for a checkpoint of that id. */
   mistaken: string | undefined;
@@ -68,6 +68,9 @@ export class JobStory {
   readonly bareEdits = new WeakSet<JobWish>();
   /** It has had checkpoints in durable storage, and its user has not given that up since. */
   hasHadState = false;
+
+  /** The spec that was last seen to run has since become the stable one. */
+  wasStable = false;
 
   #wasHealthy = false;
   #newSince = 0;
@@ -143,7 +146,9 @@ export class JobStory {
   edit(changes: Partial<JobWish> = {}, write = () => this.resource.apply(changes)): void {
     const { wish: before, world } = this.resource;
     const wish = { ...before, ...changes };
-    if (this.asks.add(before, wish, world.now)) {
+    // After a rollback, any edit is tried.
+    const isRetry = /^ROLL/.test(this.resource.object?.status?.lifecycleState) || this.#isRolledBack;
+    if (this.asks.add(before, wish, world.now) || isRetry) {
       this.causes++;
       this.askedAt.push(world.now);
     }
@@ -194,6 +199,7 @@ export class JobStory {
     this.mistaken = undefined;
     this.forgot = this.seemsToHavePast = false;
     this.#wasHealthy = true;
+    this.wasStable = this.resource.object.status.lifecycleState === 'STABLE';
     for (const [mishap, at] of this.mishaps) if (at < this.openedAt.get(run)) this.mishaps.delete(mishap);
   }
 
@@ -203,6 +209,10 @@ export class JobStory {
     const runs = [image, ...args, parallelism].join(' ');
     const wished = [this.ground.image?.(wish) ?? image, ...argsOf(wish), wish.parallelism].join(' ');
     return runs === wished ? undefined : `but it runs ${runs} instead of ${wished}`;
+  }
+
+  get #isRolledBack(): boolean {
+    return this.resource.object?.status?.reconciliationStatus?.state === 'ROLLED_BACK';
   }
 
   /** Its user has deleted its restore record and then forced it away, and Flink has nothing of it either. */
@@ -223,7 +233,8 @@ export class JobStory {
   #forget(what: Loss): void {
     const run = this.runs.at(-1);
     this.forgot = true;
-    this.seemsToHavePast ||= what === 'backup' && !(this.openedAt.get(run) >= this.#newSince);
+    const hasPast = this.runs.some((one) => this.openedAt.get(one) >= this.#newSince && one.committedCount > 0);
+    this.seemsToHavePast ||= what === 'backup' && !hasPast;
     if (what !== 'everything') return;
     this.asks.forgetNonces();
     if (!isLive(run)) this.befell('traceless');

@@ -3,7 +3,7 @@ import type { Dice } from './dice.js';
 import type { World } from './world.js';
 
 /** The checks before an upgrade find the first three. The others show only when the spec runs. */
-export type Defect = 'invalid' | 'image' | 'account' | 'throws' | 'crashes';
+export type Defect = 'invalid' | 'image' | 'account' | 'throws' | 'poison' | 'crashes';
 
 export const isFoundBeforehand = (defect?: Defect) => ['invalid', 'image', 'account'].includes(defect);
 
@@ -13,6 +13,7 @@ export const STALLS_BY_DEFECT = {
   image: /Image/,
   account: /ServiceAccount|FailedCreate/,
   throws: /^(JobFailed|RestartLoop|SubmissionFailed)$/,
+  poison: /^RestartLoop$/,
   crashes: /^CrashLoopBackOff$/,
 };
 
@@ -54,6 +55,8 @@ export interface JobWish {
 export const PERIOD_MS = 4000;
 export const HISTORY_LENGTH = 1;
 export const ROLLBACK = 'deployment.rollback.enabled';
+/** Stands for that option set to `false`. */
+export const NO_ROLLBACK = 'no rollback';
 export const RESTART_FAILED = 'job.restart.failed';
 export const SAVEPOINT_ON_DELETION = 'job.savepoint-on-deletion';
 export const UPGRADE_MODES = [
@@ -108,13 +111,14 @@ export const imageOf = ({ version, defect }: ClusterWish) =>
 
 export const argsOf = ({ revision, defect }: JobWish) => [
   `revision-${revision}`,
-  ...(defect === 'throws' ? [defect] : []),
+  ...(defect === 'throws' || defect === 'poison' ? [defect] : []),
 ];
 
 /** Makes each defect do what its name says. */
 export function layDefects({ cluster: { kubelet, flink } }: World): void {
   kubelet.unpullable.add('flink:1.20-image').add('flink:2.1-image');
   flink.misbehave({ main: 'throw' }, ({ args }) => args?.includes('throws'));
+  flink.misbehave({ restartLoop: true }, ({ args }) => args?.includes('poison'));
   flink.misbehave({ jobManager: 'crash' }, ({ image }) => image.endsWith('crashes'));
 }
 
@@ -128,7 +132,7 @@ export const operatorOptions = (settings: object) =>
 
 export const optionsOf = ({ options, defect, snapshots, warm }: JobWish) =>
   operatorOptions({
-    ...Object.fromEntries(options.map((name) => [name, true])),
+    ...Object.fromEntries(options.map((name) => (name === NO_ROLLBACK ? [ROLLBACK, false] : [name, true]))),
     ...(warm && { 'job.upgrade.strategy': 'warm' }),
     ...(snapshots && {
       'snapshot.resource.enabled': snapshots.asResources,

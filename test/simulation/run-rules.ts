@@ -1,6 +1,6 @@
 import type { Run } from '../../src/testing/flink/journal.js';
 import type { JobStory } from './job-story.js';
-import { CHOSEN, isInPod, RESTART_FAILED, ROLLBACK } from './manifests.js';
+import { CHOSEN, isInPod, NO_ROLLBACK, RESTART_FAILED } from './manifests.js';
 
 /** The intent to stop, in a record that is JSON within JSON. */
 const STOP = /"stop\\*":\{/;
@@ -92,8 +92,9 @@ const startsOf = ({ runs }: JobStory) => runs.filter((run) => hasProcessed(run) 
 function mayRerun(job: JobStory, ended: Run, run: Run): boolean {
   const { asks, askedAt, openedAt } = job;
   const isOn = (option: string) => asks.wishes.some(({ options }) => options.includes(option));
-  if (ended.outcome === 'FAILED' && (isOn(RESTART_FAILED) || (isOn(ROLLBACK) && !job.wasLeftAlone && askedAt.length)))
-    return true;
+  const hadNoCheckpoint = ended.committedCount === ended.startCount;
+  const mayRollBack = hadNoCheckpoint && !job.resource.wish.options.includes(NO_ROLLBACK) && !job.wasLeftAlone;
+  if (ended.outcome === 'FAILED' && (isOn(RESTART_FAILED) || mayRollBack)) return true;
 
   // An edit that came while the ended run was being started may have been too late for it.
   const earlier = startsOf(job).filter((one) => one !== run);

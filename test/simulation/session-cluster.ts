@@ -107,6 +107,8 @@ export class SessionCluster implements Subject {
       const runsSpec = this.#jobManager?.spec.containers[0].image === imageOf(wish);
       return verdict(!(runsSpec && config.includes(`revision-${wish.revision}.`)) && 'but its spec does not run');
     }
+    if (says.reason === 'RolledBack')
+      return verdict(!(wish.defect && this.#jobManager) && 'but its spec is sound, or no cluster runs');
     const isJustified = says.state === 'Stalled' && STALLS_BY_DEFECT[wish.defect]?.test(says.reason);
     return verdict(!isJustified && 'which nothing in the schedule justifies');
   }

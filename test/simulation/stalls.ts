@@ -1,16 +1,16 @@
 import { isLive, type JobStory } from './job-story.js';
-import { isFoundBeforehand, RESTART_FAILED, ROLLBACK, STALLS_BY_DEFECT, type JobWish } from './manifests.js';
+import { isFoundBeforehand, NO_ROLLBACK, RESTART_FAILED, STALLS_BY_DEFECT, type JobWish } from './manifests.js';
 
 /** The Flink version on which the status says to resume the job. */
 export const advisedVersion = ({ resource }: JobStory): string | undefined =>
   /Resume the job on v(\d+_\d+)/.exec(resource.object.status?.error ?? '')?.[1].replace('_', '.');
 
 export function mustRollBack(job: JobStory): boolean {
-  const { options, ha, defect, suspended, warm } = job.resource.wish;
+  const { options, defect, suspended, warm } = job.resource.wish;
   // The last stable spec is lost with the status.
-  const isOnlyEdit = job.wasLeftAlone && !job.forgot && job.asks.wishes.length === 2;
-  const fails = defect === 'throws' || (defect === 'crashes' && !warm);
-  return isOnlyEdit && ha && options.includes(ROLLBACK) && fails && !suspended && !job.hasLackedDirectories;
+  const isOnlyEdit = job.wasLeftAlone && job.wasStable && !job.forgot && job.asks.wishes.length === 2;
+  const fails = defect === 'throws' || defect === 'poison' || (defect === 'crashes' && !warm);
+  return isOnlyEdit && !options.includes(NO_ROLLBACK) && fails && !suspended && !job.hasLackedDirectories;
 }
 
 /** Whether the spec needs directories that nothing gives it. */

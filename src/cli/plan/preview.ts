@@ -118,6 +118,7 @@ async function assumeDone(walk: Walk, situation: Situation, step: Action): Promi
     case 'load-record':
     case 'adopt':
     case 'accept':
+    case 'roll-back':
     case 'stopped':
     case 'confirm':
     case 'discard-spare':

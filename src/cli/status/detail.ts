@@ -42,13 +42,15 @@ async function newestState(pass: Pass, notes: string[]): Promise<NewestState | u
     return { location, at, source: 'status', note: at && 'dated by when the job stopped' };
   }
   try {
-    const { latest } = await pass.flink.checkpoints(job.jobId ?? '');
-    if (latest) {
+    const { latest, completed } = await pass.flink.checkpoints(job.jobId ?? '');
+    // Of what it only restored, Flink knows when it did that, and not how old it is.
+    if (latest && completed > 0) {
       const location =
         latest.path && !latest.discarded ? latest.path : `checkpoint ${latest.id}, which was not retained`;
       return { location, at: timestamp(latest.at), source: 'flink' };
     }
-    return { location, source: 'status', note: 'what this run started from; it has completed no checkpoint' };
+    const note = 'what this run started from; it has completed no checkpoint';
+    return latest?.path ? { location: latest.path, source: 'flink', note } : { location, source: 'status', note };
   } catch (error) {
     notes.push(`Flink did not answer: ${describeError(error)}`);
     return { location, source: 'status', note: 'what this run started from; it may have newer checkpoints' };

@@ -170,10 +170,9 @@ export class FlinkRest {
   }
 
   async checkpoints(jobId: string): Promise<CheckpointStats> {
-    const reply = await this.call('GET', `${jobPath(jobId)}/checkpoints`, checkpointsReply).catch((error: unknown) => {
-      if (flinkSaid(error, 404) && error.errors.join().includes('Checkpointing has not been enabled')) return undefined;
-      throw error;
-    });
+    const reply = await this.call('GET', `${jobPath(jobId)}/checkpoints`, checkpointsReply).catch(
+      unlessNoCheckpointing,
+    );
     if (!reply) return { completed: 0 };
     const { completed, savepoint, restored } = reply.latest;
     const [newest] = [savepoint, completed, restored].filter((entry) => !!entry).sort((a, b) => b.id - a.id);
@@ -194,6 +193,14 @@ export class FlinkRest {
       latest: checkpointOf(newest),
       latestCheckpoint: checkpointOf(completed),
     };
+  }
+
+  /** Whether the job takes checkpoints by itself, which its code may have turned on. */
+  async takesCheckpoints(jobId: string): Promise<boolean> {
+    const path = `${jobPath(jobId)}/checkpoints/config`;
+    const reply = await this.call('GET', path, z.object({ interval: z.coerce.number() })).catch(unlessNoCheckpointing);
+    // Flink gives the largest Java long for "never".
+    return !!reply && reply.interval < Number.MAX_SAFE_INTEGER;
   }
 
   /** Sending the same `triggerId` again starts nothing new. */
@@ -290,6 +297,11 @@ export const unless =
     if (!flinkSaid(error, ...statuses)) throw error;
     return undefined;
   };
+
+function unlessNoCheckpointing(error: unknown): undefined {
+  if (!flinkSaid(error, 404) || !/Checkpointing (has not been|is not) enabled/.test(error.errors.join())) throw error;
+  return undefined;
+}
 
 function parseOrUndefined(json: string): unknown {
   try {

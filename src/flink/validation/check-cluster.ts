@@ -67,9 +67,6 @@ export function* checkCluster(model: ResolvedSpec): Iterable<Problem> {
         : configField(config, 'kubernetes.jobmanager.replicas');
       yield { field, message: 'can be above 1 only with high availability', fix: TURN_ON_HA };
     }
-    if (options['deployment.rollback.enabled']) {
-      yield { field: optionField('deployment.rollback.enabled'), message: 'needs high availability', fix: TURN_ON_HA };
-    }
   } else if (ha.type !== 'other' && !ha.storageDir) {
     yield { field: configField(config, HA_STORAGE_DIR), message: 'is required with high availability' };
   }

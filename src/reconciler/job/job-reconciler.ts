@@ -5,7 +5,7 @@ import { JarError } from '../../flink/jars/jar.js';
 import { finalizerOf } from '../../flink/kinds.js';
 import { diffSpecs } from '../../flink/model/diff.js';
 import { redactor } from '../../flink/redact.js';
-import { hasStatus } from '../../kube/client.js';
+import { hasStatus, REJECTIONS } from '../../kube/client.js';
 import { DeletionTimeoutError } from '../../kube/delete-blocking.js';
 import { describeError } from '../../kube/errors.js';
 import type { Kind } from '../../kube/kinds.js';
@@ -171,7 +171,7 @@ function verdictOn(error: unknown, message: string): Verdict {
   if (error instanceof HaRefusedError) return stalled('HaRefused', message);
   if (error instanceof JarError) return stalled('JarUnavailable', message, 'DeploymentFailed');
   if (error instanceof SubmissionError) return stalled('SubmissionFailed', message, 'DeploymentFailed');
-  if (hasStatus(error, 400, 403, 413, 422)) return stalled('Rejected', message, 'DeploymentFailed');
+  if (hasStatus(error, ...REJECTIONS)) return stalled('Rejected', message, 'DeploymentFailed');
   const reason = error instanceof DeletionTimeoutError ? 'DeletionTimeout' : 'Retrying';
   return { ...working(reason, message), errorType: errorType('Reconciliation') };
 }

@@ -1,4 +1,5 @@
 import type { DeploymentStatus } from '../../api/flink-deployment.js';
+import type { Crash } from '../../flink/crash-log.js';
 import type { Jar } from '../../flink/jars/jar.js';
 import type { Verdict } from '../verdict.js';
 import type { FailoverMemory } from './restore/failover.js';
@@ -67,6 +68,9 @@ export interface RunMemory {
   reportedUpTo?: number;
   /** The job's recent failures, newest first, and the cause of the newest. */
   failures?: { times: number[]; cause: string };
+  takesCheckpoints?: boolean;
+  /** What was read of the JobManager's last exit, and until when that will do. */
+  crash?: { id: string; found?: Crash; until: number };
   restarts?: Baseline;
   checkpoints?: Baseline;
 }

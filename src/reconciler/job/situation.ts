@@ -2,6 +2,7 @@
 import type { Options } from '../../api/options.js';
 import type { RestorePoint, Run } from '../../api/record.js';
 import type { SavedRecord } from '../../api/restore-record.js';
+import type { Crash } from '../../flink/crash-log.js';
 import type { SpecSummary } from '../../flink/model/summary.js';
 import type { CheckpointStats, JobOverview, Outcome } from '../../flink/rest/rest.js';
 import type { ClusterView } from '../../service/cluster-view.js';
@@ -70,6 +71,12 @@ export interface Observation {
   wasIdle?: boolean;
   /** Set while the job keeps failing and restarting: the latest cause. */
   restartLoop?: string;
+  /** The run's failures that Flink remembers: how many, up to a loop's worth, and the newest. */
+  failures?: { count: number; at: number; cause: string };
+  /** Known while a spec is not yet stable, once its job runs. */
+  takesCheckpoints?: boolean;
+  /** Why the JobManager last exited, while none lists the job. */
+  crash?: Crash;
   /** Set when the job fails the health checks that its user turned on. */
   unhealthy?: string;
   /** The result of the checks before an upgrade, for this generation. */

@@ -1,7 +1,7 @@
 import type { Situation } from './situation.js';
 import { recordAdopted, recordLoaded } from './state/adopted.js';
 import type { Draft } from './state/draft.js';
-import { recordStopIntent, recordStoppedRun } from './state/stopping.js';
+import { recordRollbackOfRefused, recordStopIntent, recordStoppedRun } from './state/stopping.js';
 import { isTerminal } from './state/stored-state.js';
 import { recordAccepted, recordConfirmed, updateRecord } from './state/transitions.js';
 import { recordCold, recordOwnName, recordSpareDiscarded } from './state/warm.js';
@@ -41,6 +41,7 @@ const RULES: { [Name in Action['action']]: StepRule<StepOf<Name>> } = {
   },
   'repeat-stop': { needsLiveView: true, needsOldClusterGone: false },
   stopped: { needsLiveView: unlessJustEnded, needsOldClusterGone: false, record: recordStoppedRun },
+  'roll-back': { needsLiveView: false, needsOldClusterGone: false, record: recordRollbackOfRefused },
   'delete-cluster': { needsLiveView: true, needsOldClusterGone: false },
   submit: { needsLiveView: true, needsOldClusterGone: true },
   confirm: { needsLiveView: true, needsOldClusterGone: false, record: recordConfirmed },

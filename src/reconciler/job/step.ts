@@ -72,6 +72,8 @@ export type Step =
   | { action: 'repeat-stop' }
   /** Record that no job runs, and what the next one restores. */
   | { action: 'stopped'; target?: Target; restore: RestorePoint; purpose?: Purpose; why?: Cause }
+  /** Start the last stable spec in place of one that was refused. */
+  | { action: 'roll-back'; cause: string }
   /** Remove what is left of a cluster whose job has ended. */
   | { action: 'delete-cluster' }
   | { action: 'submit'; target: Target; restore: RestorePoint; inherited?: { jobId?: string } }

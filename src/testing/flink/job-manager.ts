@@ -15,6 +15,9 @@ export const MAIN_FAILURE =
   'org.apache.flink.client.program.ProgramInvocationException: The main method caused an error: simulated failure\n' +
   'Caused by: java.lang.IllegalStateException: simulated failure in main()';
 
+/** With HA, an application's JobManager does not outlive a job that failed in initialisation for long. */
+const FATAL_AFTER_MS = 2000;
+
 /** The leading JobManager process of one cluster. All that it holds is lost with it. */
 export class JobManager implements JobHost {
   readonly clock: Clock;
@@ -73,7 +76,7 @@ export class JobManager implements JobHost {
     });
   }
 
-  jobEnded({ id }: Job): void {
+  jobEnded({ id, run: { failure } }: Job): void {
     const { settings, role } = this.launch;
     if (this.ha) {
       this.world.storage.jobResults.add(this.#resultPath(id));
@@ -82,6 +85,8 @@ export class JobManager implements JobHost {
     this.rebalance();
     if (role === 'session') {
       this.clock.after((settings.number('jobstore.expiration-time') ?? 3600) * 1000, () => this.jobs.delete(id));
+    } else if (this.ha && failure?.includes('JobInitializationException')) {
+      this.clock.after(FATAL_AFTER_MS, () => this.host.exit(2, failure));
     } else if (!settings.is('execution.shutdown-on-application-finish', 'false')) this.shutDown();
   }
 

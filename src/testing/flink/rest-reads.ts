@@ -172,6 +172,9 @@ export const reads: Routes = {
     });
   },
 
+  'GET /jobs/:jobId/checkpoints/config': (call) =>
+    ok({ interval: jobOf(call).settings.milliseconds('execution.checkpointing.interval') || 2 ** 63 }),
+
   'GET /jobs/:jobId/checkpoints/details/:id': (call) => {
     const attempt = checkpointsOf(call).history.find(({ id }) => String(id) === call.id);
     if (!attempt) throw new RestError(404, `Could not find checkpointing statistics for checkpoint ${call.id}.`);

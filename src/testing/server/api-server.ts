@@ -1,7 +1,7 @@
-import type { CustomResourceDefinition, KubeObject, ObjectRef } from '../../api/kubernetes.js';
+import type { CustomResourceDefinition, KubeObject, ObjectRef, Pod } from '../../api/kubernetes.js';
 import { KubeClient, type Selection } from '../../kube/client.js';
 import { systemClock, type Clock } from '../../kube/clock.js';
-import { customResourceDefinitions, type Kind } from '../../kube/kinds.js';
+import { customResourceDefinitions, pods, type Kind } from '../../kube/kinds.js';
 import type { HttpRequest, HttpResponse, Transport } from '../../kube/transport.js';
 import { Random } from '../random.js';
 import { TimerScope } from '../timer-scope.js';
@@ -53,6 +53,8 @@ export class MockApiServer {
   readonly registry: Registry;
   /** Answers the requests that the service proxy hands to a pod. */
   podServer: PodServer = () => undefined;
+  /** The log of a pod's container, or of the one before it. */
+  podLog: (pod: Pod, previous: boolean) => string | undefined = () => undefined;
 
   readonly #timers: TimerScope;
   readonly #resources: Resources;
@@ -226,12 +228,19 @@ export class MockApiServer {
     });
   }
 
+  #logOf({ namespace, name = '', query }: ApiRequest): Reply {
+    const log = this.podLog(this.registry.require(pods, { namespace, name }), query.previous === 'true');
+    if (log === undefined) throw new Refusal(400, `no such container has run in pod "${name}"`);
+    return { status: 200, headers: { 'content-type': 'text/plain' }, body: log };
+  }
+
   #answer(request: ApiRequest, signal: AbortSignal, watchFault?: WatchFault): Reply | Promise<Reply> {
     const { verb, apiVersion = '', plural = '' } = request;
     try {
       if (verb === 'discover') return discover(this.registry.catalog, this.#brokenGroups, request.path);
       if (this.#brokenGroups.has(apiVersion)) return UNAVAILABLE;
       if (verb === 'proxy' && plural === 'services') return proxy(this.registry, this.podServer, request);
+      if (plural === 'pods' && request.subresource === 'log') return this.#logOf(request);
       if (isAccessReview(request)) return reviewAccess(request, this.#denials);
       const type = this.registry.catalog.find({ apiVersion, plural });
       if (!type) return NO_SUCH_PATH;

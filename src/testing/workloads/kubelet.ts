@@ -24,7 +24,7 @@ export interface Host {
   /** The pod is being deleted, though the container still runs. */
   isTerminating(): boolean;
   ready(): void;
-  exit(code: number, message?: string): void;
+  exit(code: number, log?: string): void;
   /** Calls back when the container has stopped, for whatever reason. */
   onStop(action: () => void): void;
 }
@@ -37,6 +37,8 @@ interface Sandbox extends PodFacts {
   timers: TimerScope;
   attempts: number;
   terminating: boolean;
+  /** What the container that last ended had written. */
+  lastLog?: string;
   stopContainer?: () => void;
 }
 
@@ -84,6 +86,12 @@ export class Kubelet {
   crash(pod: Pod, exitCode = 137): void {
     const sandbox = this.#sandboxes.get(pod.metadata.uid!);
     if (sandbox) this.#exit(sandbox, exitCode);
+  }
+
+  /** A container that still runs has written nothing. */
+  logOf({ metadata }: Pod, previous: boolean): string | undefined {
+    const sandbox = this.#sandboxes.get(metadata.uid!);
+    return sandbox?.stopContainer && !previous ? '' : sandbox?.lastLog;
   }
 
   #admit(pod: Pod): void {
@@ -147,7 +155,7 @@ export class Kubelet {
       clock,
       isTerminating: () => sandbox.terminating,
       ready: () => sandbox.stopContainer === stop && this.#enter(sandbox, { ...running, ready: true }),
-      exit: (code, message) => sandbox.stopContainer === stop && this.#exit(sandbox, code, message),
+      exit: (code, log) => sandbox.stopContainer === stop && this.#exit(sandbox, code, log),
       onStop: (action) => stopActions.push(action),
     };
     this.#enter(sandbox, running);
@@ -156,11 +164,14 @@ export class Kubelet {
     else clock.after(this.timings.podStartMs, () => host.exit(0));
   }
 
-  #exit(sandbox: Sandbox, exitCode: number, message?: string): void {
+  #exit(sandbox: Sandbox, exitCode: number, log = ''): void {
     if (!sandbox.stopContainer) return;
     if (sandbox.stage.is === 'running' && sandbox.stage.ready) sandbox.attempts = 0;
     sandbox.stopContainer();
     const reason = exitCode === 0 ? 'Completed' : 'Error';
+    sandbox.lastLog = log;
+    const fallsBack = sandbox.pod.spec?.containers[0]?.terminationMessagePolicy === 'FallbackToLogsOnError';
+    const message = fallsBack && exitCode ? log.slice(-2048) : undefined;
     const exit = { exitCode, reason, message, finishedAt: timestamp(this.registry.clock) };
     const policy = sandbox.pod.spec?.restartPolicy;
     if (sandbox.terminating || policy === 'Never' || (policy === 'OnFailure' && exitCode === 0)) {

@@ -243,8 +243,8 @@ describe('field failures: the previous version comes back when', () => {
     expect([rig.get().spec, rig.status().reconciliationStatus.state]).to.deep.equal([spec, 'ROLLED_BACK']);
   });
 
-  it('a new version runs, then crashes over and over', async () => {
-    const rig = await running({ config: optionsOf({ 'deployment.readiness.require-checkpoint': true }) });
+  it('a new version runs, crashes over and over, and is mended, with rollback off', async () => {
+    const rig = await running({ config: optionsOf({ 'deployment.rollback.enabled': false }) });
     const mend = rig.flink.misbehave({ restartLoop: true }, { image: 'orders:2' });
     rig.edit({ image: 'orders:2' });
     expect((await rig.stalled('RestartLoop')).message).to.include('simulated task failure');

@@ -6,19 +6,22 @@ import { jobEdits, jobFaults } from '../job-moves.js';
 import { JobOracle } from '../job-oracle.js';
 import { JobStory } from '../job-story.js';
 import { clusterSpecOf, HA_SETTINGS, imageOf, jobSpecOf, optionsOf, someCluster, someJob } from '../manifests.js';
-import { RESTART_FAILED, ROLLBACK, SAVEPOINT_ON_DELETION } from '../manifests.js';
+import { NO_ROLLBACK, RESTART_FAILED, ROLLBACK, SAVEPOINT_ON_DELETION } from '../manifests.js';
 import { recordMoves } from '../record-moves.js';
 import { reinstallCrd, Resource } from '../resource.js';
 import type { Scenario } from '../schedule.js';
 import type { World } from '../world.js';
 
 const NAME = 'orders';
-const OPTIONS = [ROLLBACK, RESTART_FAILED, SAVEPOINT_ON_DELETION, 'job.upgrade.last-state.job-cancel.enabled'];
+const OPTIONS = [
+  ROLLBACK,
+  NO_ROLLBACK,
+  RESTART_FAILED,
+  SAVEPOINT_ON_DELETION,
+  'job.upgrade.last-state.job-cancel.enabled',
+];
 
-function specOf(wish) {
-  const options = wish.options.filter((name) => wish.ha || name !== ROLLBACK);
-  return clusterSpecOf(wish, optionsOf({ ...wish, options }), jobSpecOf(wish));
-}
+const specOf = (wish) => clusterSpecOf(wish, optionsOf(wish), jobSpecOf(wish));
 
 /** One FlinkDeployment with a job. With `warm`, its upgrades take turns between two more clusters. */
 export function application(world: World, { warm = false } = {}): Scenario {
@@ -58,7 +61,12 @@ export function application(world: World, { warm = false } = {}): Scenario {
     subjects: [oracle],
     jobs: [job],
     edits: [
-      [26, oneOf(jobEdits(job, ['invalid', 'image', 'image', 'account', 'throws', 'throws', 'crashes']))],
+      [
+        26,
+        oneOf(
+          jobEdits(job, ['invalid', 'image', 'image', 'account', 'throws', 'throws', 'poison', 'poison', 'crashes']),
+        ),
+      ],
       [1.5, (dice) => job.edit({ ha: dice.pick(HA_SETTINGS.filter((ha) => ha !== resource.wish.ha)) })],
       [1, () => job.edit({ version: resource.wish.version === '1.20' ? '2.1' : '1.20' })],
       [warm ? 1 : 0, () => job.edit({ warm: !resource.wish.warm })],

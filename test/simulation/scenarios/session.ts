@@ -4,7 +4,7 @@ import { jobEdits, jobFaults } from '../job-moves.js';
 import { JobOracle } from '../job-oracle.js';
 import { JobStory } from '../job-story.js';
 import { HA_SETTINGS, jobSpecOf, optionsOf, someDirectories, someJob, stateConfigOf } from '../manifests.js';
-import { RESTART_FAILED, SAVEPOINT_ON_DELETION, type JobWish } from '../manifests.js';
+import { NO_ROLLBACK, RESTART_FAILED, ROLLBACK, SAVEPOINT_ON_DELETION, type JobWish } from '../manifests.js';
 import { recordMoves } from '../record-moves.js';
 import { reinstallCrd, Resource, revertTo } from '../resource.js';
 import type { Scenario } from '../schedule.js';
@@ -23,7 +23,7 @@ export function session(world: World): Scenario {
   const cluster = new SessionCluster(world);
   const { resource, parts } = cluster;
   const jobs = ['alpha', 'beta'].slice(0, world.dice.between(1, 2)).map((name) => {
-    const wish = someJob(world, [RESTART_FAILED, SAVEPOINT_ON_DELETION]);
+    const wish = someJob(world, [ROLLBACK, NO_ROLLBACK, RESTART_FAILED, SAVEPOINT_ON_DELETION]);
     const job = new JobStory(new Resource(world, flinkSessionJobs, name, wish, jobSpec(name)), {
       hasHa: () => parts.hasHa(),
       wasSubmitted: () => true,
@@ -70,7 +70,7 @@ export function session(world: World): Scenario {
     subjects: [cluster, ...oracles],
     jobs,
     edits: [
-      [14, oneOf(jobs.flatMap((job) => jobEdits(job, ['invalid', 'throws'])))],
+      [14, oneOf(jobs.flatMap((job) => jobEdits(job, ['invalid', 'throws', 'poison'])))],
       [5, upgradeCluster],
       [1, (dice) => cluster.edit({ ha: dice.pick(HA_SETTINGS.filter((ha) => ha !== resource.wish.ha)) })],
       [1.5, (dice) => cluster.edit({ directories: resource.wish.directories ? undefined : someDirectories(dice) })],

@@ -40,6 +40,7 @@ export async function act(pass: Pass, situation: Situation, step: Action): Promi
   switch (step.action) {
     case 'update-record':
     case 'accept':
+    case 'roll-back':
     case 'go-cold':
     case 'discard-spare':
       return 'plan';

@@ -14,7 +14,7 @@ import { readSessionCluster } from '../session/session-cluster.js';
 import type { Situation } from '../situation.js';
 import { recordSubmitted, recordSubmitting, updateRecord } from '../state/transitions.js';
 import type { Next, StepOf } from '../step.js';
-import { newJobId, savepointPathOf } from './submit.js';
+import { newJobId, onRefusal, savepointPathOf } from './submit.js';
 
 /** A session cluster refused to run a job. */
 export class SubmissionError extends Error {
@@ -95,8 +95,11 @@ async function runJar(pass: Pass, situation: Situation, step: StepOf<'submit'>, 
     const isEarlierAttempt = error.errors.join().includes('DuplicateJobSubmission');
     if (!isListed || isEarlierAttempt) setSubmitting(earlier);
     if (isListed) return 'observe';
+    const refusal = new SubmissionError('The session cluster refused the job', { cause: error });
+    // A JobManager that was replaced since the upload has lost the jar, which is no fault of the spec.
+    if (!/Jar file .* (does not exist|could not be found)/.test(error.message)) return onRefusal(pass, refusal);
     await pass.commit(working('Submitting', 'Submitting the job'));
-    throw new SubmissionError('The session cluster refused the job', { cause: error });
+    throw refusal;
   }
   pass.apply(recordSubmitted, step.target, { process }, recentRestarts(situation));
   pass.memory.failure = undefined;

@@ -1,13 +1,17 @@
 import type { RestorePoint } from '../../../api/record.js';
 import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import { LAST_STATE_MARKER } from '../../../flink/names.js';
+import { hasStatus, REJECTIONS } from '../../../kube/client.js';
+import { describeError } from '../../../kube/errors.js';
 import type { ObservedCluster } from '../../../service/flink-service.js';
 import { working } from '../../verdict.js';
+import { situationOf } from '../observe/observe.js';
 import type { Pass } from '../pass.js';
 import { QUICK_MS, recentRestarts } from '../plan/pace.js';
+import { fallbackOf } from '../plan/rollback.js';
 import { jobIdFor } from '../restore/failover.js';
 import type { Situation } from '../situation.js';
-import { recordLastCheckpoints, recordSubmitted, recordSubmitting } from '../state/transitions.js';
+import { recordLastCheckpoints, recordSubmitted, recordSubmitting, updateRecord } from '../state/transitions.js';
 import { expose } from '../steady-tasks.js';
 import type { Next, StepOf } from '../step.js';
 import { objectsFor } from './cluster.js';
@@ -37,13 +41,28 @@ export async function submitCluster(pass: Pass, situation: Situation, step: Step
 
   await (restore.from === 'ha' ? ha?.handOver({ keepGraphs: !model.spec.job }) : ha?.remove());
   const objects = objectsFor(pass, model, { jobId, savepointPath: savepointPathOf(restore) });
-  const held = await pass.runtime.service(pass, model.mode).submit(objects);
+  let held;
+  try {
+    held = await pass.runtime.service(pass, model.mode).submit(objects);
+  } catch (error) {
+    if (!hasStatus(error, ...REJECTIONS)) throw error;
+    return onRefusal(pass, error);
+  }
 
   const deploymentUid = held.jobManager.metadata.uid;
   pass.apply(recordSubmitted, target, { deploymentUid }, recentRestarts(situation));
   Object.assign(pass.memory, { failure: undefined, run: { id: deploymentUid, idleUntil: pass.now } });
   await pass.commit(STARTING);
   return release(pass, { ...pass.cluster, ...held }, model.mode);
+}
+
+/** Records that the spec was refused. With none to fall back to, that is the pass's failure, and is retried. */
+export async function onRefusal(pass: Pass, error: Error): Promise<Next> {
+  const fallsBack = pass.stored.phase === 'UPGRADING' && fallbackOf(situationOf(pass));
+  if (fallsBack) pass.apply(updateRecord, { specFailure: pass.excerpt(describeError(error)) });
+  await pass.commit(working('Submitting', 'The spec was refused'));
+  if (!fallsBack) throw error;
+  return 'observe';
 }
 
 /** Until its end the Deployment stays held, so a pass that is cut short here is taken up again. */

@@ -2,10 +2,12 @@ import { summarize, type JobException, type JobOverview } from '../../../flink/r
 import { events } from '../../../kube/kinds.js';
 import type { Baseline, RunMemory } from '../memory.js';
 import type { Pass } from '../pass.js';
+import { FAILURES_IN_A_LOOP } from '../plan/pace.js';
+import type { Observation } from '../situation.js';
 import { isTerminal } from '../state/stored-state.js';
 
 /** A job is in a restart loop when it has failed this often in the window, the last time not long ago. */
-const LOOP = { failures: 3, windowMs: 5 * 60_000, quietMs: 2 * 60_000 };
+const LOOP = { failures: FAILURES_IN_A_LOOP, windowMs: 5 * 60_000, quietMs: 2 * 60_000 };
 const OLDEST_REPORTED_MS = 30 * 60_000;
 const TIMESTAMP_ANNOTATION = 'exception-timestamp';
 
@@ -13,6 +15,26 @@ export function findRestartLoop({ failures }: RunMemory, now: number): string | 
   if (!failures) return undefined;
   const recent = failures.times.filter((time) => now - time < LOOP.windowMs);
   return recent.length >= LOOP.failures && now - (recent[0] ?? 0) < LOOP.quietMs ? failures.cause : undefined;
+}
+
+export const failuresOf = ({ failures }: RunMemory): Observation['failures'] =>
+  failures && { count: failures.times.length, at: failures.times[0] ?? 0, cause: failures.cause };
+
+/** Asks whether a spec that is not yet stable has completed a checkpoint, or has none to wait for. */
+export async function checkFirstCheckpoint(
+  pass: Pass,
+  seen: Observation,
+  job: JobOverview,
+  run: RunMemory,
+): Promise<void> {
+  const { isStable, phase } = pass.stored;
+  if (isStable || phase !== 'DEPLOYED' || isTerminal(job.state)) return;
+  if (job.state === 'RUNNING') {
+    seen.takesCheckpoints =
+      pass.options['deployment.readiness.require-checkpoint'] ||
+      (run.takesCheckpoints ??= await pass.flink.takesCheckpoints(job.id));
+  }
+  if (seen.takesCheckpoints || run.failures) seen.checkpoints = await pass.flink.checkpoints(job.id);
 }
 
 /** Turns the job's new exceptions into Events. Each one changes the job's state, so a quiet job is not asked. */
@@ -24,7 +46,7 @@ export async function reportExceptions(pass: Pass, job: JobOverview, run: RunMem
   if (!newest) return;
   run.failures = {
     times: exceptions.slice(0, LOOP.failures).map(({ timestamp }) => timestamp),
-    cause: summarize(newest.stacktrace),
+    cause: pass.excerpt(summarize(newest.stacktrace)),
   };
 
   const reportedUpTo = run.reportedUpTo ?? (await lastReported(pass));

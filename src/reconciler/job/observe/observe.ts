@@ -19,8 +19,9 @@ import type { JobView, Observation, Situation } from '../situation.js';
 import { updateStatusFrom } from '../state/observed.js';
 import { isTerminal } from '../state/stored-state.js';
 import { updateRecord } from '../state/transitions.js';
+import { findCrash } from './crash.js';
 import { finalCheckpoints } from './fresh-stats.js';
-import { checkHealth, findRestartLoop, reportExceptions } from './health.js';
+import { checkFirstCheckpoint, checkHealth, failuresOf, findRestartLoop, reportExceptions } from './health.js';
 import { findStray, isRecordedCluster } from './other-clusters.js';
 
 /** No job can start, commit state and vanish between two looks this close together. */
@@ -64,9 +65,11 @@ export async function observe(pass: Pass, { live }: { live: boolean }): Promise<
     if (seen.job.reach !== 'listed' || seen.job.state !== 'RUNNING')
       cluster.trouble ??= await findMountTrouble(pass, cluster);
     if (sessionCluster) seen.cluster = viewForSessionJob(pass, sessionCluster, cluster, seen.job);
+    else await explainExit(pass, seen, run);
     seen.untouched = isUntouched(pass, seen, run);
     seen.wasIdle = pass.now - (run.idleUntil ?? -Infinity) <= 1000;
     seen.restartLoop = findRestartLoop(run, pass.now);
+    seen.failures = failuresOf(run);
   }
   const stray = sessionCluster ? undefined : await findStray(pass);
   seen.stray = stray?.id;
@@ -139,7 +142,7 @@ export async function askFlink(pass: Pass, seen: Observation, ask: () => Promise
 }
 
 async function observeJob(pass: Pass, seen: Observation, run: RunMemory): Promise<void> {
-  const { flink, options, stored } = pass;
+  const { flink, stored } = pass;
   const { status, record } = pass.state;
   const { jobId } = stored.job;
   const jobs = pass.jobKind.sessionCluster
@@ -158,13 +161,11 @@ async function observeJob(pass: Pass, seen: Observation, run: RunMemory): Promis
   }
   if (job.reach !== 'listed' || !stored.hasRun) return;
 
-  const awaitsCheckpoint = options['deployment.readiness.require-checkpoint'] && !stored.isStable;
   if (isTerminal(job.state) && !record.final) seen.checkpoints = await finalCheckpoints(pass, job.id);
-  if (awaitsCheckpoint && job.state === 'RUNNING') seen.checkpoints = await flink.checkpoints(job.id);
   if (record.stop) return;
   // The rest only adds detail, so its failure changes nothing.
   await Promise.allSettled([
-    reportExceptions(pass, job, run),
+    reportExceptions(pass, job, run).then(() => checkFirstCheckpoint(pass, seen, job, run)),
     checkHealth(pass, job, run).then((symptom) => (seen.unhealthy = symptom)),
     job.state === 'FAILED' &&
       !record.run?.failure &&
@@ -177,14 +178,31 @@ const failureOf = (pass: Pass, trace: string) => ({
   message: pass.excerpt(summarize(trace)),
 });
 
+/** A JobManager that has died with the job's exception can no longer be asked for it. */
+async function explainExit(pass: Pass, seen: Observation, run: RunMemory): Promise<void> {
+  const { cluster, job } = seen;
+  const { isSessionCluster } = pass.stored;
+  if (cluster.ready && (job.reach !== 'unlisted' || isSessionCluster)) return;
+  const crash = await findCrash(pass, cluster, run);
+  if (crash && cluster.trouble?.reason === 'CrashLoopBackOff')
+    cluster.trouble.message = `${cluster.trouble.message}. It ended with ${crash.cause}`;
+  // The jobs that fail in a session cluster's log are not its own failure.
+  if (!isSessionCluster) seen.crash = crash;
+}
+
 /** Whether the run is known not to have begun processing, in which case its starting point is still its newest state. */
-function isUntouched({ record, now }: Pass, { cluster, job, sessionCluster }: Observed, run: RunMemory): boolean {
+function isUntouched(
+  { record, now }: Pass,
+  { cluster, job, sessionCluster, crash }: Observed,
+  run: RunMemory,
+): boolean {
   // A session cluster forgets a job some time after its end, so not listing one that it accepted proves nothing.
   if (record.run?.ranSince !== undefined || (sessionCluster && !record.submitting && job.reach === 'unlisted'))
     return false;
   const notBegun = job.reach === 'unlisted' || (job.reach === 'listed' && job.state === 'INITIALIZING');
   const isOurs = cluster.parts.jobManager?.metadata.uid === record.run?.deploymentUid;
-  const proven = isOurs && (cluster.neverStarted || (cluster.firstProcess && notBegun));
+  const wasRefused = !!crash?.wasRefused && !!cluster.exit?.wasFirst && (notBegun || !cluster.started);
+  const proven = isOurs && (cluster.neverStarted || (cluster.firstProcess && notBegun) || wasRefused);
   const watched = run.idleUntil !== undefined && now - run.idleUntil <= NO_GAP_MS;
   const idleNow = notBegun || !cluster.started || (job.reach === 'listed' && job.state === 'CREATED');
   if (proven || (watched && idleNow)) run.idleUntil = now;

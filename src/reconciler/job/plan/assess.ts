@@ -3,7 +3,8 @@ import { JOB_NOT_FOUND } from '../../reasons.js';
 import { errorType, restorePointUnknown, stalled, working, type Verdict } from '../../verdict.js';
 import type { Situation } from '../situation.js';
 import { wait, type Wait } from '../step.js';
-import { paceOf, recentRestarts, RESTARTS_IN_A_LOOP } from './pace.js';
+import { firstCheckpointPace, paceOf, recentRestarts, RESTARTS_IN_A_LOOP, SETTLED_MS } from './pace.js';
+import { fallbackOf } from './rollback.js';
 import { waitForSessionCluster } from './session-job.js';
 
 /** A JobManager that has just taken over needs a moment to recover its job. */
@@ -20,6 +21,16 @@ export const missedItsState = ({ record: { restore, run } }: Situation['stored']
 
 export const nameTaken = (name: string): Verdict =>
   stalled('NameTaken', new NameTakenError('Deployment', name).message);
+
+/** Why a job that runs, and whose spec is not yet stable, is not ready. */
+function doubtOf(situation: Situation): Verdict | undefined {
+  const { now, stored, seen, options } = situation;
+  if (seen.failures) return working('Recovering', `The job has failed since it was started: ${seen.failures.cause}`);
+  const mayBeRolledBack = now - Number(stored.job.updateTime) < SETTLED_MS && fallbackOf(situation);
+  return mayBeRolledBack || options['deployment.readiness.require-checkpoint']
+    ? working('WaitingForCheckpoint', 'The job has yet to complete a checkpoint')
+    : undefined;
+}
 
 /** What to say about a run that needs nothing done, and when to look at it again. */
 export function assess(situation: Situation): Wait {
@@ -56,14 +67,12 @@ export function assess(situation: Situation): Wait {
 
   if (job.state === 'RUNNING' || (stored.isSessionCluster && seen.jobs)) {
     if (phase === 'ROLLED_BACK') {
-      return routine(stalled('RolledBack', 'The spec did not become stable in time; the last stable one runs instead'));
+      const cause = record.specFailure ? `: ${record.specFailure}` : '';
+      return routine(stalled('RolledBack', `The last stable spec runs, because the new one failed${cause}`));
     }
-    if (!stored.isStable) return inMotion(working('WaitingForCheckpoint', 'The job has yet to complete a checkpoint'));
-    return routine({
-      state: 'ready',
-      reason: 'Running',
-      message: `The ${stored.isSessionCluster ? 'session cluster' : 'job'} is running`,
-    });
+    const message = `The ${stored.isSessionCluster ? 'session cluster' : 'job'} is running`;
+    const ready: Verdict = { state: 'ready', reason: 'Running', message };
+    return stored.isStable ? routine(ready) : wait(doubtOf(situation) ?? ready, until(firstCheckpointPace(situation)));
   }
 
   const waiting = seen.job.reach === 'unreachable' && waitForSessionCluster(situation);
@@ -76,6 +85,7 @@ export function assess(situation: Situation): Wait {
     if (reason === 'Unschedulable' && !isLate) return inMotion(working(reason, message));
     return inMotion(stalled(reason, message, 'DeploymentFailed'));
   }
+  if (seen.crash?.wasRefused) return inMotion(stalled('JobFailed', seen.crash.cause, 'DeploymentFailed'));
   const lostFor = now - Math.max(cluster.changedAt, Number(job.updateTime ?? 0));
   // An earlier JobManager may have run the job to its end, unseen.
   const wasListed = record.run?.ranSince !== undefined || Number(job.startTime) >= since;

@@ -21,6 +21,16 @@ export function paceOf({ now, stored, seen, options }: Situation): number {
   return Math.min(slow, quietFor < QUICK_FOR_MS ? QUICK_MS : quietFor < BRISK_FOR_MS ? BRISK_MS : slow);
 }
 
+/** The first checkpoint may be minutes away, so the job is asked for it less and less often. */
+export const firstCheckpointPace = ({ now, stored, options }: Situation): number =>
+  Math.min(options['observer.progress-check.interval'], Math.max(QUICK_MS, (now - Number(stored.job.updateTime)) / 4));
+
+/** A job that has run this long with no failure is taken to work, unless it has a checkpoint to show that. */
+export const SETTLED_MS = 10_000;
+
+/** This many failures of a job, each followed by Flink's own restart, are a loop. */
+export const FAILURES_IN_A_LOOP = 3;
+
 /** This many restarts by the operator in a row are a loop. */
 export const RESTARTS_IN_A_LOOP = 3;
 

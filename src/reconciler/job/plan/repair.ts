@@ -1,36 +1,12 @@
-import type { Cause, EventReason } from '../../reasons.js';
+import type { EventReason } from '../../reasons.js';
 import { sharedClusterOf } from '../placement.js';
 import type { Situation } from '../situation.js';
-import { isSuspended, isTerminal, mayRerun } from '../state/stored-state.js';
+import { isTerminal, mayRerun } from '../state/stored-state.js';
 import { isStep, wait, type Step, type Target } from '../step.js';
 import { assess, missedItsState } from './assess.js';
-import { backOff, recentRestarts, RESTARTS_IN_A_LOOP } from './pace.js';
+import { backOff, recentRestarts } from './pace.js';
 import { restorePointOf } from './restore.js';
-import { chooseStop } from './stop-method.js';
-
-/** The operator's own restarts keep state whenever the user's upgrades do. */
-const modeOf = ({ recorded }: Target) => (recorded.upgradeMode === 'stateless' ? 'stateless' : 'last-state');
-
-/** Goes back to the last stable spec when the new one has not become stable in time. */
-export function planRollback(situation: Situation, target: Target): Step | undefined {
-  const { now, stored, options } = situation;
-  const { phase, since, isStable } = stored;
-  // Each restart of a failed job starts the timeout afresh, so a loop of them counts too.
-  const hasHadItsTime =
-    now - since >= options['deployment.readiness.timeout'] || recentRestarts(situation) >= RESTARTS_IN_A_LOOP;
-  const isDue = options['deployment.rollback.enabled'] && hasHadItsTime;
-  if (phase !== 'ROLLING_BACK' && (phase !== 'DEPLOYED' || isStable || !isDue)) return undefined;
-  const stable = stored.stable;
-  if (!stable || isSuspended(stable.spec) || stable.spec.flinkVersion !== target.recorded.spec.flinkVersion) {
-    return undefined;
-  }
-  const why: Cause = {
-    reason: 'Rollback',
-    message: 'The spec did not become stable in time; rolling back to the last that did',
-  };
-  const back = { ...target, model: stable, rollback: true };
-  return chooseStop(situation, { purpose: 'rollback', mode: modeOf(target), target: back, why });
-}
+import { chooseStop, restartModeOf } from './stop-method.js';
 
 /** Restarts a job that is down or unhealthy, and retires the JobManager of one that has ended. */
 export function planRepair(situation: Situation, target: Target): Step | undefined {
@@ -46,7 +22,7 @@ export function planRepair(situation: Situation, target: Target): Step | undefin
     );
     const due = Math.max(record.restarts?.at ?? 0, Number(job.updateTime ?? 0)) + delay;
     if (now < due) return wait(assess(situation).verdict, due - now);
-    return chooseStop(situation, { purpose: 'restart', mode: modeOf(target), target, why: { reason, message } });
+    return chooseStop(situation, { purpose: 'restart', mode: restartModeOf(target), target, why: { reason, message } });
   };
 
   // A job that is started again now would only hold its cluster up.

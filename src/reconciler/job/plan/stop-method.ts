@@ -5,7 +5,7 @@ import { restorePointUnknown, stalled, stateRequired, working } from '../../verd
 import { sharesHa } from '../restore/restore-point.js';
 import type { Situation } from '../situation.js';
 import { isTerminal } from '../state/stored-state.js';
-import { isStep, wait, type Step, type StopRequest } from '../step.js';
+import { isStep, wait, type Step, type StopRequest, type Target } from '../step.js';
 import { backOff, paceOf } from './pace.js';
 import {
   canUseHa,
@@ -71,6 +71,10 @@ export function chooseStop(situation: Situation, request: StopRequest): Step {
     ? abandon(restore, false)
     : stall(situation, restorePointUnknown(restore.why));
 }
+
+/** The operator's own restarts keep state whenever the user's upgrades do. */
+export const restartModeOf = ({ recorded }: Target) =>
+  recorded.upgradeMode === 'stateless' ? 'stateless' : 'last-state';
 
 export const startsAnother = (purpose: Purpose) => purpose !== 'suspend' && purpose !== 'delete';
 
@@ -151,7 +155,9 @@ function askFlink(situation: Situation, request: StopRequest): Step | undefined 
   const hasHa = sameHa && seen.ha?.checkpoints[job.id] !== undefined;
   // A job that is only being repaired or deleted should not be held up by the savepoints that fail.
   const hurried = purpose !== 'upgrade' && purpose !== 'suspend' && !!stored.record.savepointFailure;
-  const canSavepoint = running && !hurried && !!savepointDir;
+  // What a spec that failed has made of the state is not to be kept.
+  const isUnproven = purpose === 'rollback' && seen.checkpoints.completed === 0;
+  const canSavepoint = running && !hurried && !isUnproven && !!savepointDir;
   const written = [latest?.path, running ? setup.checkpointDir : undefined];
   if (written.some((path) => isEphemeral(situation, path)))
     return running && savepointDir ? bySavepoint(situation, request) : holdBack(situation, purpose);
@@ -163,7 +169,7 @@ function askFlink(situation: Situation, request: StopRequest): Step | undefined 
   }
 
   // Without retention, cancelling deletes the very checkpoint that would be restored.
-  const canCancel = setup.retainsCheckpoints ? !latest || !!latest.path : !setup.checkpointIntervalMs;
+  const canCancel = isUnproven || (setup.retainsCheckpoints ? !latest || !!latest.path : !setup.checkpointIntervalMs);
   const cancel: Step = { action: 'stop', stop: { how: 'cancel', purpose }, why };
   // HA metadata would tie the next run to a warm cluster's id, and a cold upgrade is to bring the resource's own back.
   // Nor would the Apache operator look for metadata that the spec says nothing of.

@@ -7,6 +7,7 @@ import { isSuspended, mayRerun } from '../state/stored-state.js';
 import { isStep, wait, type Step, type Target } from '../step.js';
 import { nameTaken } from './assess.js';
 import { initialRestorePoint, redeploy, restorePointOf } from './restore.js';
+import { planRollbackOfRefused } from './rollback.js';
 import { sessionRestorePoint } from './session-cluster.js';
 import { waitForSessionCluster } from './session-job.js';
 import { hasOnlyStandIn, needsAction, submittedTarget, targetOf } from './target.js';
@@ -47,8 +48,8 @@ export function planStart(situation: Situation): Step {
     }
     return wait({ state: 'settled', reason: 'Suspended', message: 'The job is suspended' }, routineMs);
   }
-  const waiting = waitForSessionCluster(situation);
-  if (waiting) return waiting;
+  const first = planRollbackOfRefused(situation, target) ?? waitForSessionCluster(situation);
+  if (first) return first;
   return (
     (record.fresh || record.inherited ? planFirstStart(situation, target) : undefined) ?? planRestart(situation, target)
   );

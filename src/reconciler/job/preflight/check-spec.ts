@@ -1,7 +1,7 @@
 import type { KubeObject } from '../../../api/kubernetes.js';
 import { HaRefusedError } from '../../../flink/ha/ha.js';
 import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
-import { hasStatus, type KubeClient } from '../../../kube/client.js';
+import { hasStatus, REJECTIONS, type KubeClient } from '../../../kube/client.js';
 import { describeError } from '../../../kube/errors.js';
 import { deployments, ingresses, pods, type Kind } from '../../../kube/kinds.js';
 import { kindOfDependent } from '../../../service/submission.js';
@@ -116,7 +116,7 @@ async function dryRun<T extends KubeObject>(
     // Both come after validation and admission, and both are due to the cluster that is about to be removed.
     if (hasStatus(error, 409) || (hasStatus(error, 403) && error.detail.includes('exceeded quota'))) return {};
     const notAllowed = hasStatus(error, 403) && /cannot create resource/.test(error.detail);
-    if (notAllowed || !hasStatus(error, 400, 403, 413, 422) || /does not support dry run/.test(error.detail)) {
+    if (notAllowed || !hasStatus(error, ...REJECTIONS) || /does not support dry run/.test(error.detail)) {
       throw hasStatus(error, 400) ? new CannotCheckError(error.detail) : error;
     }
     return { refusal: { reason: 'Rejected', message: `the API server refuses its ${kind.kind}: ${error.detail}` } };

@@ -101,7 +101,12 @@ function restoreRecordOf(pass: Pass): RestoreRecord | undefined {
     record: {
       ...{ version: 1, ...stampOf(pass.state, moment), upgradeMode, fresh, inherited, restore, final, cluster },
       ...{ spare, retired, stop, submitting, origin, usedNonces, lastCheckpoints, autoscaled, keepState },
-      run: { ...record.run, downSince: undefined, specDigest: record.run.specDigest ?? rolledBackTo },
+      run: {
+        ...record.run,
+        downSince: undefined,
+        upSince: undefined,
+        specDigest: record.run.specDigest ?? rolledBackTo,
+      },
     },
     isSessionCluster: stored.isSessionCluster,
     hasRun: stored.hasRun,

@@ -5,6 +5,7 @@ import { newestSnapshotOf, outlivesRun } from '../plan/restore.js';
 import type { Observation, Situation } from '../situation.js';
 import { REWOUND } from '../status/status.js';
 import type { Draft } from './draft.js';
+import { markWorking, updateStability } from './stability.js';
 import { isTerminal, mayRerun } from './stored-state.js';
 import { setJobState, setRestorePoint } from './transitions.js';
 
@@ -31,7 +32,7 @@ export function updateStatusFrom(draft: Draft, situation: Situation): void {
       !outlivesRun(situation, record.restore.path);
     if (!isRerun || isAllThereIs) updateJob(draft, situation, job, run);
   } else if (!stored.isSessionCluster) {
-    if (!isTerminal(status.jobStatus.state)) setJobState(draft, 'RECONCILING');
+    updateUnseenJob(draft, seen, run);
   } else if (seen.jobs) {
     run.ranSince ??= now;
     record.inherited = undefined;
@@ -40,19 +41,26 @@ export function updateStatusFrom(draft: Draft, situation: Situation): void {
   }
 }
 
-function markWorking({ status: { reconciliationStatus: reconciliation }, record }: Draft): void {
-  if (reconciliation.state === 'DEPLOYED' && !record.run?.outdated)
-    reconciliation.lastStableSpec = reconciliation.lastReconciledSpec;
-}
-
 function jobManagerStatus(before: string | undefined, { cluster, job }: Observation) {
   if (job.reach !== 'unreachable' || (cluster.ready && before === 'READY')) return 'READY';
   if (cluster.ready) return 'DEPLOYED_NOT_READY';
   return cluster.trouble && cluster.trouble.reason !== 'Unschedulable' ? 'ERROR' : 'DEPLOYING';
 }
 
+/** With HA, a JobManager's successor neither runs nor lists a job that failed to start. Only the log tells of it. */
+function updateUnseenJob(draft: Draft, { crash, untouched }: Observation, run: Run): void {
+  const { state } = draft.status.jobStatus;
+  const hasFailed =
+    crash?.hasFailedJob && (state === 'FAILED' ? !run.failure : !isTerminal(state) && !mayRerun(run.setup));
+  if (!hasFailed) return isTerminal(state) ? undefined : setJobState(draft, 'RECONCILING');
+  setJobState(draft, 'FAILED');
+  run.failure = { type: 'org.apache.flink.runtime.client.JobInitializationException', message: crash.cause };
+  draft.notify('Warning', 'Error', crash.cause, { component: 'Job' });
+  if (untouched) setRestorePoint(draft, draft.record.restore, true);
+}
+
 function updateJob(draft: Draft, situation: Situation, job: JobOverview, run: Run): void {
-  const { now, seen, stored, options, placement } = situation;
+  const { now, seen, stored } = situation;
   const { status, record } = draft;
   const before = status.jobStatus.state;
   if (before !== job.state) {
@@ -64,15 +72,6 @@ function updateJob(draft: Draft, situation: Situation, job: JobOverview, run: Ru
   }
   Object.assign(status.jobStatus, { jobName: job.name, startTime: String(job.startTime) });
   run.unsent = run.refusal = undefined;
-  if (job.state === 'RUNNING' && run.downSince !== undefined) {
-    const gap = {
-      strategy: placement.on === 'warm-cluster' && run.process ? 'warm' : 'cold',
-      ms: now - run.downSince,
-    } as const;
-    const message = `The ${gap.strategy} upgrade kept the job down for at most ${(gap.ms / 1000).toFixed(1)} s`;
-    draft.notify('Normal', 'Upgraded', message, { gap });
-    run.downSince = undefined;
-  }
 
   // A JobManager that took over from another may know nothing of the checkpoints that the other completed.
   const knowsAll =
@@ -99,10 +98,7 @@ function updateJob(draft: Draft, situation: Situation, job: JobOverview, run: Ru
     run.failure = seen.failure;
     draft.notify('Warning', 'Error', run.failure.message, { component: 'Job' });
   }
-
-  const proven = !options['deployment.readiness.require-checkpoint'] || !!seen.checkpoints?.completed;
-  const works = job.state === 'RUNNING' ? proven : job.state === 'FINISHED' && !record.stop;
-  if (works) markWorking(draft);
+  updateStability(draft, situation, job, run);
 }
 
 function updateEnd(
@@ -128,7 +124,9 @@ function updateEnd(
     draft.notify('Warning', 'CheckpointNotFound', `The job cannot be restored: ${restore.why}`, { component: 'Job' });
   }
   // Not the job's own end, but a stop that was given up for lost and then arrived.
-  if (job.state === 'FINISHED' && latest.isSavepoint && record.run?.stopSent) {
+  // One that was under way when the job was adopted counts too: the intent to stop went with the record.
+  const wasSent = record.run?.stopSent || latest.at <= stored.since;
+  if (job.state === 'FINISHED' && latest.isSavepoint && wasSent) {
     record.stop = { how: 'cancel', purpose: 'restart', generation: revision, at: now };
   }
 }

@@ -8,11 +8,21 @@ import { describeRestorePoint } from '../restore/restore-point.js';
 import type { Situation } from '../situation.js';
 import type { StepOf } from '../step.js';
 import type { Draft } from './draft.js';
+import { recordOutcome } from './stability.js';
 import { isTerminal } from './stored-state.js';
 import { recordCancelling, recordStopped } from './transitions.js';
 
-function explain({ notify }: Draft, why: Cause | undefined): void {
-  if (why) notify(why.reason === 'Rollback' ? 'Normal' : 'Warning', why.reason, why.message);
+function explain({ notify, record }: Draft, why: Cause | undefined): void {
+  if (!why) return;
+  if (why.reason !== 'Rollback') return notify('Warning', why.reason, why.message);
+  record.specFailure = why.message;
+  notify('Normal', why.reason, `Rolling back to the last stable spec, because the new one failed: ${why.message}`);
+}
+
+export function recordRollbackOfRefused(draft: Draft, { cause }: StepOf<'roll-back'>): void {
+  const { now, revision } = draft.moment;
+  draft.record.stop = { how: 'teardown', purpose: 'rollback', generation: revision, at: now };
+  explain(draft, { reason: 'Rollback', message: cause });
 }
 
 /** The intent to end the run, stored before Flink or Kubernetes hears of it. */
@@ -60,6 +70,7 @@ export function recordStoppedRun(
       restore.from === 'empty' ? 'its state is not kept' : `its state is in ${describeRestorePoint(restore)}`;
     draft.notify('Normal', 'Suspended', `The job has stopped; ${kept}`);
     recordUpgradeSavepoint(draft, situation, restore);
+    recordOutcome(draft, situation);
   }
   recordStopped(draft, target, restore, purpose);
 }

@@ -129,10 +129,12 @@ function takeGeneration({ status, record, moment }: Draft, target: Target): void
   record.generation = moment.revision;
   record.upgradeMode = target.recorded.spec.job?.upgradeMode;
   record.refusal = record.savepointFailure = undefined;
+  if (!target.rollback) record.specFailure = undefined;
 }
 
-function markStable({ status: { reconciliationStatus } }: Draft): void {
+export function markStable({ status: { reconciliationStatus }, record }: Draft): void {
   reconciliationStatus.lastStableSpec = reconciliationStatus.lastReconciledSpec;
+  record.stableHasEnded = undefined;
 }
 
 function setTaskManagers({ status, record }: Draft, model: SpecSummary | undefined): void {
@@ -141,15 +143,16 @@ function setTaskManagers({ status, record }: Draft, model: SpecSummary | undefin
     : { labelSelector: '', replicas: 0 };
 }
 
+function storeRunningSpec(draft: Draft, { recorded }: Target): void {
+  storeSpec(draft, recorded.spec, { state: 'running', upgradeMode: draft.lastReconciled?.spec.job?.upgradeMode });
+}
+
 /** A spec that the running job already satisfies. */
 export function recordAccepted(draft: Draft, { target, phase }: StepOf<'accept'>): void {
   const { reconciliationStatus: before } = draft.status;
   const isStable =
     before.state === 'ROLLED_BACK' ? phase === 'DEPLOYED' : before.lastStableSpec === before.lastReconciledSpec;
-  storeSpec(draft, target.recorded.spec, {
-    state: 'running',
-    upgradeMode: draft.lastReconciled?.spec.job?.upgradeMode,
-  });
+  storeRunningSpec(draft, target);
   if (!draft.status.taskManager) setTaskManagers(draft, target.model);
   takeGeneration(draft, target);
   before.state = phase;
@@ -173,10 +176,7 @@ function amendJob(draft: Draft, job: Partial<JobSpec>): void {
 }
 
 export function recordScaled(draft: Draft, target: Target): void {
-  storeSpec(draft, target.recorded.spec, {
-    state: 'running',
-    upgradeMode: draft.lastReconciled?.spec.job?.upgradeMode,
-  });
+  storeRunningSpec(draft, target);
   takeGeneration(draft, target);
   enter(draft, target.rollback ? 'ROLLED_BACK' : 'DEPLOYED');
   setTaskManagers(draft, target.model);
@@ -237,6 +237,7 @@ export function recordSubmitting(
     setup: target.model.setup,
     freshStats: (!draft.moment.isSessionJob && target.model.freshStats) || undefined,
     stopSent: sameJob?.stopSent,
+    downSince: downSinceOf(record),
     // An earlier attempt under this id may be the one that arrives.
     outdated: record.submitting && sameJob?.outdated,
     lastCheckpoint: restored ?? sameJob?.lastCheckpoint,
@@ -247,6 +248,10 @@ export function recordSubmitting(
   // For a session job, this is how either operator knows that the id is still to be used.
   if (draft.moment.isSessionJob) setJobState(draft, 'RECONCILING');
 }
+
+/** An upgrade's downtime runs from its first stop, through every run that did not stay. A suspend ends it. */
+const downSinceOf = ({ stop, run }: OperatorRecord) =>
+  stop && (run?.downSince ?? (stop.purpose === 'upgrade' ? stop.at : undefined));
 
 /** A session cluster's jobs go on from their checkpoints, even if the HA metadata that points at them cannot be kept. */
 export function recordLastCheckpoints({ record }: Draft, found: Record<string, number> = {}): void {
@@ -271,7 +276,7 @@ export function recordSubmitted(
   status.jobManagerDeploymentStatus = 'DEPLOYING';
   const { 'flink-version': version, ClusterHealthInfo, ...lasting } = status.clusterInfo ?? {};
   status.clusterInfo = lasting;
-  const downSince = purpose === 'upgrade' && target.model.spec.job ? record.stop?.at : undefined;
+  const downSince = target.model.spec.job && downSinceOf(record);
   record.run = { ...record.run, setup: target.model.setup, downSince, ...where };
   record.restarts = purpose === 'restart' ? { count: restarts + 1, at: now } : undefined;
   record.stop = record.final = record.fresh = record.inherited = record.submitting = undefined;

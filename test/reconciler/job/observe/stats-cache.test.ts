@@ -19,7 +19,7 @@ for (const [cache, fields] of Object.entries(clusters)) {
         });
         if (!isApplication) rig.submit('orders', { upgradeMode: 'last-state' });
         await rig.ready();
-        await rig.clock.advance(6000);
+        await rig.until(() => rig.status().lifecycleState === 'STABLE');
         rig.api.intercept(({ method, proxyPath }) => {
           if (method !== 'PATCH' || !proxyPath) return undefined;
           rig.flink.checkpoint('orders');

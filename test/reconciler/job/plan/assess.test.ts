@@ -3,8 +3,8 @@ import type { Trouble } from '../../../../src/service/cluster-view.js';
 import { aSpec, type SituationChanges } from '../../../../src/testing/situation.js';
 // prettier-ignore
 import {
-  DAY, EMPTY, FROM_SAVEPOINT, jobIs, noAnswer, noCluster, noJobs, notStarted, onSessionCluster, RUN, SAVEPOINT,
-  SESSION_CLUSTER, statusIs,
+  DAY, EMPTY, FROM_SAVEPOINT, HOUR, jobIs, NEW_IMAGE, noAnswer, noCluster, noJobs, notStarted, onSessionCluster, RUN,
+  SAVEPOINT, SESSION_CLUSTER, statusIs, summary,
 } from './situations.js';
 import { ready, ROUTINE, settled, SLOW, stalled, working } from './steps.js';
 import { given, MINUTE, NOW, SECOND, table } from './table.js';
@@ -13,6 +13,8 @@ const READINESS_TIMEOUT = 5 * MINUTE;
 
 /** A spec that was deployed this long ago, and has not been seen to work. */
 const deployedAgo = (ms: number): SituationChanges => ({ stored: { since: NOW - ms, isStable: false } });
+const runningFor = (ms: number) =>
+  given(deployedAgo(ms), jobIs('RUNNING', ms), { stored: { stable: summary(NEW_IMAGE) } });
 const NEVER_RAN = { record: { run: { ...RUN, ranSince: undefined } } };
 const NO_RUN = { record: { run: undefined } };
 
@@ -25,8 +27,12 @@ describe('what is said of a run that needs nothing done', () => {
       ['a job on a session cluster is ready', onSessionCluster(), ready('Running', /job is running/, ROUTINE)],
       ['a job is ready though the record has no run', NO_RUN, ready('Running', /running/)],
       ['a session cluster that does not answer is not ready', given({ spec: aSpec(SESSION_CLUSTER) }, noAnswer), working('Recovering', /Waiting for the JobManager: connection refused/)],
-      ['a job that is not yet stable is watched closely for its checkpoint', deployedAgo(SECOND), working('WaitingForCheckpoint', /yet to complete a checkpoint/, 250)],
-      ['a job that was rolled back is stalled, although it runs', { stored: { phase: 'ROLLED_BACK' } }, stalled('RolledBack', /last stable one runs/, ROUTINE)],
+      ['a new spec that may yet be rolled back is watched closely, and is not ready', runningFor(SECOND), working('WaitingForCheckpoint', /yet to complete a checkpoint/, 250)],
+      ['it is ready after ten seconds with no failure, and is asked less often', runningFor(10 * SECOND), { verdict: { state: 'ready' }, againInMs: 2500 }],
+      ['it is not, if its user demands the checkpoint', given(runningFor(HOUR), { options: { 'deployment.readiness.require-checkpoint': true } }), working('WaitingForCheckpoint', /yet to complete/, SLOW)],
+      ['nor if it has failed once', given(runningFor(HOUR), { seen: { failures: { count: 1, at: NOW - HOUR, cause: 'bad record' } } }), working('Recovering', /has failed since it was started: bad record/)],
+      ['a first spec is ready at once', given(runningFor(0), { stored: { stable: undefined } }), { verdict: { state: 'ready' }, againInMs: 250 }],
+      ['a job that was rolled back is stalled, although it runs', { stored: { phase: 'ROLLED_BACK' }, record: { specFailure: 'bad record' } }, stalled('RolledBack', /last stable spec runs.*: bad record$/, ROUTINE)],
       ['a job that keeps restarting is stalled with the cause, also while it runs', { seen: { restartLoop: 'OutOfMemoryError' } }, stalled('RestartLoop', /keeps restarting: OutOfMemoryError/, SLOW)],
     ]);
   });
@@ -35,7 +41,7 @@ describe('what is said of a run that needs nothing done', () => {
     // prettier-ignore
     table([
       ['is no later than the readiness timeout', deployedAgo(READINESS_TIMEOUT - 300), { againInMs: 300 }],
-      ['is the usual one once that timeout is reached', deployedAgo(READINESS_TIMEOUT), { againInMs: 800 }],
+      ['is the usual one once that timeout is reached', deployedAgo(READINESS_TIMEOUT), { againInMs: SLOW }],
       ['takes no account of that timeout for a stable spec', given(deployedAgo(READINESS_TIMEOUT - 300), { stored: { isStable: true } }), { againInMs: ROUTINE }],
       ['is no later than the removal of an ended job’s JobManager', jobIs('FINISHED', DAY - 5 * SECOND), { againInMs: 5 * SECOND }],
       ['is the routine one once that removal is due', given(statusIs('FINISHED', DAY), noCluster), { againInMs: ROUTINE }],

@@ -17,37 +17,6 @@ const startsAgain = (reason: string, message: RegExp) => ({
 });
 const restarted = (count: number, agoMs: number) => ({ record: { restarts: { count, at: NOW - agoMs } } });
 
-describe('a rollback', () => {
-  const unstableFor = (ms: number, spec = {}) =>
-    given(runOf(both(NEW_IMAGE, spec)), jobIs('RESTARTING'), knowsState, {
-      stored: { isStable: false, since: NOW - ms, stable: summary(spec) },
-      options: { 'deployment.rollback.enabled': true },
-    });
-  const overdue = unstableFor(5 * MINUTE);
-  const rollsBack = {
-    ...stops('teardown', 'rollback', { restore: undefined }),
-    why: { reason: 'Rollback', message: /did not become stable/ },
-  };
-  const staysLate = stalled('NotReadyInTime');
-  // prettier-ignore
-  table([
-    ['begins at the readiness timeout, keeping the newest state', overdue, rollsBack],
-    ['does not begin before', unstableFor(5 * MINUTE - 1), working('Recovering')],
-    ['begins sooner after three restarts in a row', given(unstableFor(0), restarted(3, 0)), rollsBack],
-    ['does not begin after two', given(unstableFor(0), restarted(2, 0)), working('Recovering')],
-    ['does not depend on a savepoint of the failing job', given(overdue, jobIs('RUNNING')), rollsBack],
-    ['runs the stable spec and leaves the failed one recorded', given(overdue, jobIs('FAILED')), stoppedAt(fromHa(7), { purpose: 'rollback', target: { model: { spec: OLD_IMAGE }, recorded: { spec: NEW_IMAGE }, rollback: true } })],
-    ['starts a stateless job empty', unstableFor(HOUR, STATELESS), stops('teardown', 'rollback', { restore: EMPTY })],
-    ['is finished once it has begun, whatever the option says', given(unstableFor(0), { stored: { phase: 'ROLLING_BACK' }, options: { 'deployment.rollback.enabled': false } }), rollsBack],
-    ['needs to be turned on', given(overdue, { options: { 'deployment.rollback.enabled': false } }), staysLate],
-    ['leaves a spec alone that has been stable', given(overdue, { stored: { isStable: true } }), working('Recovering')],
-    ['is not repeated', given(overdue, { stored: { phase: 'ROLLED_BACK' } }), working('Recovering')],
-    ['needs a stable spec', given(overdue, { stored: { stable: undefined } }), staysLate],
-    ['does not go to a suspended spec', given(overdue, { stored: { stable: summary(SUSPENDED) } }), staysLate],
-    ['does not go to another Flink version', given(overdue, { stored: { stable: summary({ flinkVersion: 'v1_19' }) } }), staysLate],
-  ]);
-});
-
 describe('a repair', () => {
   const leftCheckpoint = left(fromPath(checkpoint(7)));
   const cancelled = (agoMs = HOUR) => given(jobIs('CANCELED', agoMs), leftCheckpoint);

@@ -38,7 +38,7 @@ describe('the plan for a running job', () => {
       ['does not record an invalid spec', invalidEdit, runsOn],
       ['still repairs the job under an invalid spec', given(invalidEdit, cancelled), stoppedAt(fromPath(checkpoint(7)), { purpose: 'restart' })],
       ['restarts nothing from a spec that only stands in for the lost one', given(invalidEdit, runOf({}, { specDigest: 'digest' }), cancelled), { action: 'wait' }],
-      ['finishes a rollback first', given(edited(NO_RESTART), knowsState, { stored: { phase: 'ROLLING_BACK' } }), stops('teardown', 'rollback')],
+      ['finishes a rollback first', given(edited({ job: { savepointTriggerNonce: 1 } }), knowsState, { stored: { phase: 'ROLLING_BACK' } }), stops('teardown', 'rollback')],
     ]);
   });
 
@@ -47,7 +47,8 @@ describe('the plan for a running job', () => {
     // prettier-ignore
     table([
       ['does not try the failed spec again', rolledBack, stalled('RolledBack')],
-      ['stays rolled back through an edit that needs no restart', editedTo(NEW_IMAGE, NO_RESTART), { action: 'accept', phase: 'ROLLED_BACK' }],
+      ['stays rolled back when a savepoint is asked for', editedTo(NEW_IMAGE, { job: { savepointTriggerNonce: 1 } }), { action: 'accept', phase: 'ROLLED_BACK' }],
+      ['tries the spec again after any other edit', editedTo(NEW_IMAGE, NO_RESTART), checks],
       ['takes an edit back to what runs with no restart', editedTo(), { action: 'accept', phase: 'DEPLOYED' }],
       ['upgrades all the same if the run may not be of that spec', given(editedTo(), runOf({}, { outdated: true })), checks],
       ['upgrades to a third spec', editedTo({ image: 'orders:3' }), checks],

@@ -204,7 +204,7 @@ describe('the checks before a job is stopped', () => {
       const began = rig.clock.now();
       arrange(rig);
       rig.edit({ image: 'orders:2' });
-      await rig.ready();
+      await rig.until(() => rig.runs().length === 2);
       expect(rig.clock.now() - began).to.be.within(least, most);
       expect([rig.events('CheckSkipped').length, probes(rig)]).to.deep.equal([1, []]);
     });

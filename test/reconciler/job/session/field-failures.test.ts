@@ -27,6 +27,7 @@ describe('field failures in sessions: no state is lost when', () => {
       'savepoint.dispose-on-delete': 'true',
       'savepoint.history.max.count': '1',
       'periodic.savepoint.interval': '30 s',
+      'deployment.rollback.enabled': 'false',
     };
     const rig = await running({}, { settings });
     await rig.clock.advance(40_000);
@@ -235,7 +236,7 @@ describe('field failures in sessions: configuration and status stay true when', 
   });
 
   it('a new version runs, then crashes over and over', async () => {
-    const rig = await running({}, { settings: { 'deployment.readiness.require-checkpoint': 'true' } });
+    const rig = await running({}, { settings: { 'deployment.rollback.enabled': 'false' } });
     rig.flink.misbehave({ restartLoop: true }, ({ args }) => args?.includes('bad'));
     rig.edit({ job: { args: ['bad'] } });
     expect((await rig.stalled('RestartLoop')).message).to.include('simulated task failure');

@@ -86,8 +86,8 @@ describe('a FlinkSessionJob', () => {
     rig.expectUnbroken(1);
   });
 
-  it('says why its main() failed, and runs from its state once that is fixed', async () => {
-    const rig = await SessionRig.with({ jobs: { orders: {} } });
+  it('says why its main() failed, and runs from its state once that is fixed, with rollback off', async () => {
+    const rig = await SessionRig.with({ jobs: { orders: {} }, settings: { 'deployment.rollback.enabled': 'false' } });
     rig.flink.misbehave({ main: 'throw' }, ({ args }) => args?.includes('bad'));
     rig.edit({ job: { args: ['bad'] } });
     expect((await rig.stalled('SubmissionFailed')).message).to.include('refused the job');

@@ -47,6 +47,7 @@ describe('status', () => {
     await rig.deploy();
     rig.restart();
     await rig.ready();
+    await rig.clock.advance(10_000);
     rig.delete();
     await rig.gone();
     const start = ['UPGRADING', 'DEPLOYED', 'STABLE'];
