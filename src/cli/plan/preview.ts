@@ -49,12 +49,14 @@ interface Walk {
 /** Observes the resource, and takes its state as far as adoption would. */
 export async function previewAdoption(pass: Pass): Promise<void> {
   await observe(pass, { live: false });
-  for (const walk: Walk = { pass, prediction: { action: 'nothing', notes: [] } }; ;) {
+  const walk: Walk = { pass, prediction: { action: 'nothing', notes: [] } };
+  for (let steps = 0; steps < MAX_STEPS; steps++) {
     const situation = situationOf(pass);
     const step = pass.record.unverified && plan(situation);
     if (!step || step.action === 'wait') return;
     await follow(walk, situation, step);
   }
+  throw new Error(`the adoption did not end in ${MAX_STEPS} steps`);
 }
 
 /** Changes the pass's state in memory and nothing else. The pass should have a read-only environment all the same. */

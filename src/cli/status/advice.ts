@@ -24,7 +24,7 @@ const advice = (logs: string, pods: string): [reason: RegExp, next: string][] =>
     /^WarmClusterNotReady$/,
     'Repair the new cluster, revert the edit, or set kubernetes.operator.job.upgrade.strategy to cold',
   ],
-  [/^RolledBack$/, 'Find in the Events why the new spec failed, then apply a corrected one'],
+  [/^RolledBack$/, 'Apply a corrected spec, or revert the edit, which restarts nothing'],
   [
     /^SavepointError$/,
     'Make the savepoint directory writable or name another, or set spec.job.upgradeMode to last-state',
