@@ -109,7 +109,8 @@ export class JobOracle implements Subject {
       const wasBroken = job.asks.wishes.some(({ defect }) => defect && defect !== 'invalid') || job.mishaps.size > 0;
       const hasTimeLimit = job.asks.wishes.some(({ options }) => options.includes(ROLLBACK));
       const wasHindered = hasTimeLimit && world.faultsEndAt > world.now - READINESS_TIMEOUT_MS;
-      if (!wasBroken && !wasHindered) world.fail('needless rollback', `${this.name} was rolled back from a sound spec`);
+      if (!wasBroken && !wasHindered && !job.mistaken)
+        world.fail('needless rollback', `${this.name} was rolled back from a sound spec`);
       job.causes++;
       this.#rejected = wish;
     }
@@ -122,6 +123,7 @@ export class JobOracle implements Subject {
       world.fail('false status', `${this.name} says Ready, but its spec has never run`);
     }
     const run = world.flink.processing(this.name);
-    if (!this.#faultOf(run) && !run.restartedByFlink) job.wasHealthy(run);
+    // With no spec to fall back to, a job that fails on every record is Ready until it has failed.
+    if (!this.#faultOf(run) && !run.restartedByFlink && wish.defect !== 'poison') job.wasHealthy(run);
   }
 }

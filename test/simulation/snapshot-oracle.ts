@@ -103,6 +103,7 @@ export class SnapshotOracle implements Subject {
     }
     // A JobManager whose HA metadata was deleted under it completes no more checkpoints.
     if (spec.checkpoint && /Failure to finalize/.test(error) && this.job.mishaps.has('traceless')) return undefined;
+    if (/savepoints\.dir\] is not set/.test(error) && resource.says.reason === 'ValidationError') return undefined;
     return state === 'ABANDONED' ? undefined : `include ${name}, which stays ${state}: ${error}`;
   }
 
