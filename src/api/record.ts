@@ -178,8 +178,8 @@ export const recordSchema = z.object({
     .optional(),
   /** Why the recorded spec was refused, or was rolled back. */
   specFailure: z.string().optional(),
-  /** The job of the last stable spec ended by itself, so no rollback may run it again. */
-  stableHasEnded: z.boolean().optional(),
+  /** There is no way back to the last stable spec: its job ended by itself, or the user has chosen other state since. */
+  noRollback: z.boolean().optional(),
   /** Restarts by the operator in a row, for their back-off. */
   restarts: z.object({ count: z.number(), at: z.number() }).optional(),
   /** A generation that failed the checks before an upgrade. */

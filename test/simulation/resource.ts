@@ -156,7 +156,11 @@ export class Resource<Wish> {
     const left = [...new Set([...leftovers, ...records.map(({ metadata }) => `ConfigMap ${metadata.name}`)])].filter(
       (what) => !(this.#mayKeepState && /-(restore-record|config-map)$/.test(what)),
     );
-    if (this.wanted) return { wrong: 'could not be applied again' };
+    // A CRD that is being deleted waits for each of its resources, and those are judged themselves.
+    const isHeldUp =
+      crdOf(this.world, this.kind)?.metadata.deletionTimestamp && this.world.api.list(this.kind).length > 0;
+    if (this.wanted)
+      return isHeldUp ? { rest: `${this.kind.kind} waiting for its CRD` } : { wrong: 'could not be applied again' };
     return left.length > 0 ? { wrong: `is gone, but left ${left.join(', ')}` } : { rest: `${this.kind.kind} gone` };
   }
 

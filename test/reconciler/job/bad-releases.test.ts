@@ -68,6 +68,16 @@ for (const kind of JOB_KINDS) {
       expect(rig.flink.processing('orders').args).to.deep.equal(['bad']);
     });
 
+    it('is not rolled back from state that its user chose, and does not stay Ready', async () => {
+      const rig = await PeopleRig.running(kind);
+      spoil(rig, { restartLoop: true });
+      rig.edit({ job: { args: ['bad'], initialSavepointPath: rig.putSavepoint(7), savepointRedeployNonce: 1 } });
+      await rig.until(() => rig.runs().at(-1).intervals.length > 1);
+      expect(rig.holds('Ready')).to.equal(undefined);
+      rig.runsBefore++;
+      await rig.expectStalled('RestartLoop');
+    });
+
     it('does not bring back a job that had finished', async () => {
       const rig = await PeopleRig.running(kind, { job: { upgradeMode: 'stateless' } });
       rig.flink.finishJob('orders');

@@ -28,6 +28,10 @@ export function planDeletion(situation: Situation, deletedAt: number): Step {
     if (seen.crdMayBeGoing === undefined) return { action: 'fetch', at: 'crd' };
     return { action: 'update-record', changes: { keepState: seen.crdMayBeGoing } };
   }
+  // It has ended by itself before the cancellation reached it.
+  const isCancelling =
+    lifecycle.is === 'stopping' && lifecycle.stop.how === 'cancel' && lifecycle.stop.purpose === 'delete';
+  if (record.keepState && isCancelling && finishedOrFailed(stored.job.state)) return forget;
   if (hasRun(lifecycle) && stored.isSessionCluster) return stopCluster(situation, deletedAt);
   if (hasRun(lifecycle) && !(hasEnded && record.keepState))
     return record.keepState ? stopKeepingState(situation, deletedAt) : stopForGood(situation);

@@ -15,7 +15,7 @@ const CAUSE_MS = 8000;
 export function fallbackOf({ stored, options }: Situation): SpecSummary | undefined {
   const { stable, reconciled, isStable, record } = stored;
   if (options['deployment.rollback.enabled'] === false || !stable || !reconciled || isStable) return undefined;
-  if (isSuspended(stable.spec) || record.stableHasEnded) return undefined;
+  if (isSuspended(stable.spec) || record.noRollback) return undefined;
   // One version of Flink may not read the HA metadata that another has written.
   if (stable.spec.flinkVersion !== reconciled.spec.flinkVersion && record.restore.from === 'ha') return undefined;
   const { kind } = diffSpecs(stable.spec, { ...reconciled.spec, restartNonce: undefined }, stable.mode);

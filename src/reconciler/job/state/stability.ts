@@ -34,7 +34,7 @@ export function recordOutcome(draft: Draft, situation: Situation): void {
     reportDowntime(draft, situation);
   }
   const endedByItself = !stop && (finishedOrFailed(stored.job.state) || run?.vanished);
-  if (endedByItself && (stored.isStable || stored.phase === 'ROLLED_BACK')) draft.record.stableHasEnded = true;
+  if (endedByItself && (stored.isStable || stored.phase === 'ROLLED_BACK')) draft.record.noRollback = true;
 }
 
 function reportDowntime({ record: { run }, notify }: Draft, { now, placement, stored }: Situation): void {

@@ -134,7 +134,7 @@ function takeGeneration({ status, record, moment }: Draft, target: Target): void
 
 export function markStable({ status: { reconciliationStatus }, record }: Draft): void {
   reconciliationStatus.lastStableSpec = reconciliationStatus.lastReconciledSpec;
-  record.stableHasEnded = undefined;
+  record.noRollback = undefined;
 }
 
 function setTaskManagers({ status, record }: Draft, model: SpecSummary | undefined): void {
@@ -202,6 +202,8 @@ export function recordStopped(
   useNonce(draft, record.stop?.redeployNonce);
   setRestorePoint(draft, restore, true);
   if (purpose) record.stop = { how: 'teardown', purpose, generation: revision, at: now };
+  // Rolling back from state that the user chose would undo that choice.
+  if (record.stop?.purpose === 'redeploy') record.noRollback = true;
   if (target) takeGeneration(draft, target);
   enter(draft, suspends ? 'DEPLOYED' : target?.rollback ? 'ROLLING_BACK' : 'UPGRADING');
   if (!record.fresh && !isTerminal(status.jobStatus.state)) setJobState(draft, 'FINISHED');
@@ -283,8 +285,6 @@ export function recordSubmitted(
   const what = target.model.spec.job ? `the job from ${describeRestorePoint(record.restore)}` : 'the session cluster';
   const component = draft.moment.isSessionJob ? 'Job' : 'JobManagerDeployment';
   if (!where.outdated) draft.notify('Normal', 'Submit', `Starting ${what}`, { component });
-  // Rolling back from state that the user chose would undo that choice.
-  if (purpose === 'redeploy') markStable(draft);
 }
 
 /** Records a run that turns out to exist: its submitter never got to say so. */

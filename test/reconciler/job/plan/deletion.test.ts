@@ -4,7 +4,7 @@ import {
   aJob, aSessionJob, EMPTY, FROM_SAVEPOINT, fromHa, haHolds, jobIs, noAnswer, noCluster, noJobs, notStarted,
   onSessionCluster, RUN, SESSION_CLUSTER, STATELESS, statusIs, stoppingBy, untouched,
 } from './situations.js';
-import { does, fetches, SLOW, stalled, stoppedAt, stops, working } from './steps.js';
+import { does, fetches, forgetsStop, SLOW, stalled, stoppedAt, stops, working } from './steps.js';
 import { given, MINUTE, NOW, SECOND, table } from './table.js';
 
 const DELETED = { deletedAt: NOW };
@@ -79,6 +79,7 @@ describe('a deleted resource', () => {
       ['then reads the HA metadata', given(CANCELLING, ago(20 * SECOND)), fetches('ha')],
       ['and tears the cluster down, to choose the restore point afterwards', given(CANCELLING, ago(20 * SECOND), haHolds(7)), UNDECIDED],
       ['records the doubt if a savepoint got no answer by then', given(UNANSWERED, ago(20 * SECOND), haHolds(7), { seen: { inStorage: {} } }), stops('teardown', 'delete', { restore: { from: 'unknown', why: /during a stop with a savepoint/ } })],
+      ['keeps a job ended that finished before its cancel arrived', given(KEEPING_STATE, jobIs('FINISHED'), stoppingBy('cancel', SECOND, { purpose: 'delete' })), forgetsStop],
       ['has no such doubt after a cancel', given(CANCELLING, stoppingBy('cancel', SECOND, { purpose: 'delete', generation: 1 }), ago(20 * SECOND), haHolds(7)), UNDECIDED],
       ['leaves a finished job recorded as finished', given(KEEPING_STATE, statusIs('FINISHED'), noCluster, haHolds(7)), does('finalize', { keep: true })],
       ['removes the cluster of such a job first', given(KEEPING_STATE, jobIs('FINISHED')), does('delete-cluster')],

@@ -46,7 +46,7 @@ describe('a rollback under default settings', () => {
     ['follows once it has not', given(notBegun(5 * MINUTE), noNode), { ...tornDown, ...because('no node') }],
     ["does not blame a session job for its cluster's pods", given(released(), onSessionCluster(), crashing), { action: 'wait' }],
     ['does not follow a job that may have finished', given(released(HOUR, {}, { vanished: true }), unlisted, crashing), stalled('JobNotFound')],
-    ['never runs a job again that had ended by itself', given(failed, { record: { stableHasEnded: true } }), stalled('JobFailed')],
+    ['never runs a job again that had ended by itself', given(failed, { record: { noRollback: true } }), stalled('JobFailed')],
     ['goes back to another Flink version from the same savepoint', given(failed, { stored: { stable: summary({ flinkVersion: 'v1_19' }) } }), because('no such table')],
     ['does not go back to the same spec', given(failed, { stored: { stable: summary(NEW_IMAGE, { restartNonce: 1 }) } }), stalled('JobFailed')],
     ['can be turned off', given(failed, { options: { 'deployment.rollback.enabled': false } }), stalled('JobFailed')],
