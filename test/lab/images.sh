@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Builds the cluster's images from Debian's, conda-forge's and Maven's packages, as archives for containerd.
 set -euo pipefail
+source "$LAB_SRC/fresh.sh"
 mkdir -p "$LAB_HOME/images" "$LAB_HOME/layers"
 cd "$LAB_HOME/layers"
 
@@ -26,13 +27,10 @@ base() {
   archive pause:lab '{"Entrypoint": ["/bin/bash", "-c", "trap exit TERM; /bin/sleep infinity & wait"]}' base.tar
 }
 
-# fresh FILE INPUTS: whether FILE exists and was made from INPUTS.
-fresh() { [[ -e $1 && $(cat "$1.inputs" 2>/dev/null) == "$2" ]]; }
-
 # flink TAG VERSION VERSION_OF_THE_S3_PLUGIN
 flink() {
   local image=../images/flink-$1.tar inputs
-  inputs=$(cat "$LAB_SRC"/{images.sh,entrypoint.sh,Witness.java} base.tar.inputs | sha256sum)
+  inputs=$(cat "$LAB_SRC"/{images.sh,entrypoint.sh,*.java} base.tar.inputs | sha256sum)
   fresh "$image" "$inputs" && return
   rm -rf env root
   micromamba create -y -q -p "$PWD/env" -c conda-forge --no-deps "apache-flink=$2"
@@ -42,7 +40,7 @@ flink() {
   find env -type d -regex '.*/pyflink/\(bin\|conf\|lib\|opt\|plugins\)' -exec cp -rL -t $home {} +
   chmod +x $home/bin/*
   mvn -B -q dependency:copy -Dartifact="org.apache.flink:flink-s3-fs-presto:$3" -DoutputDirectory="$PWD/$home/opt"
-  javac --release 11 -nowarn -proc:none -cp "$home/lib/*" -d $home/examples/classes "$LAB_SRC/Witness.java"
+  javac --release 11 -nowarn -proc:none -cp "$home/lib/*" -d $home/examples/classes "$LAB_SRC"/*.java
   jar --create --file $home/examples/witness.jar --main-class Witness -C $home/examples/classes .
   rm -r $home/examples/classes $home/usrlib
   install "$LAB_SRC/entrypoint.sh" root/docker-entrypoint.sh
