@@ -6,11 +6,13 @@ import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Command, Option } from 'commander';
+import { buildJobs } from '../lab/jobs.js';
 
 const LAB = 'test/lab/lab';
 const SMOKE = 'test/e2e/smoke.e2e.ts';
 /** The smoke suite repeats a part of the matrix, and the others need software that the lab lacks. */
 const ONLY_WHEN_NAMED = [SMOKE, 'test/e2e/failover-s3.e2e.ts', 'test/e2e/apache/**', 'test/e2e/karmada/**'];
+const WITH_REAL_JOBS = ['test/e2e/real-jobs.e2e.ts', 'test/e2e/bad-releases.e2e.ts'];
 
 const command = new Command('npm run e2e --')
   .argument('[paths...]', 'suites, or folders of suites')
@@ -59,6 +61,13 @@ async function operator() {
   return resolve('dist/bin/flink-operator.js');
 }
 
+/** The folder of the real jobs, if a selected suite needs them. Inside the lab, they could not be fetched. */
+function realJobs() {
+  const paths = command.args.length > 0 || options.smoke ? command.args : ['test'];
+  const needed = paths.some((path) => WITH_REAL_JOBS.some((suite) => resolve(suite).startsWith(resolve(path))));
+  return needed ? buildJobs() : undefined;
+}
+
 async function main() {
   const mocha = [process.execPath, '--import', 'tsx', 'node_modules/mocha/bin/mocha.js', '--no-config'];
   mocha.push('--timeout', '10m', '--slow', '0', '--fail-zero', '--exit', ...selection());
@@ -67,14 +76,15 @@ async function main() {
     const KUBECONFIG = existing(options.kubeconfig, 'the kubeconfig');
     const E2E_DATA = options.data && existing(options.data, 'the data folder');
     if (spawnSync('kubectl', ['version', '--client']).error) throw new Error('kubectl is not on the PATH');
-    return run('the test run', mocha, { KUBECONFIG, E2E_DATA, E2E_OPERATOR: await operator() });
+    return run('the test run', mocha, { KUBECONFIG, E2E_DATA, E2E_JOBS: realJobs(), E2E_OPERATOR: await operator() });
   }
 
   const E2E_OPERATOR = await operator();
   const runInLab = () => {
     const { status, stdout, stderr } = spawnSync(LAB, ['status'], { encoding: 'utf8' });
     if (status !== 0) throw new Error(stderr.trim());
-    return run('the test run', [LAB, 'exec', ...mocha], { E2E_OPERATOR, E2E_DATA: join(stdout.trim(), 'data') });
+    const E2E_DATA = join(stdout.trim(), 'data');
+    return run('the test run', [LAB, 'exec', ...mocha], { E2E_OPERATOR, E2E_DATA, E2E_JOBS: realJobs() });
   };
   if (options.lab) return runInLab();
 

@@ -8,6 +8,7 @@ const PREREQUISITES = {
   KUBECONFIG: 'start the suites with "npm run e2e"',
   E2E_OPERATOR: 'start the suites with "npm run e2e"',
   E2E_DATA: 'give --data, a folder that this machine and every node share',
+  E2E_JOBS: 'name the suite in WITH_REAL_JOBS of test/e2e/main.ts',
   E2E_WEED: "set it to SeaweedFS's weed program, which conda-forge has in the package seaweedfs",
   APACHE_CRDS: "set it to the file or folder that holds the Apache operator's CRDs",
   APACHE_OPERATOR: 'set it to a program that runs the Apache operator, given key=value settings and KUBECONFIG',

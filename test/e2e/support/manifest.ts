@@ -15,7 +15,7 @@ export interface WitnessOptions {
 export const JOURNAL = '/data/journal';
 
 /** Nearly all of a Flink start is JVMs warming up, the start scripts' own among them: hence the environment. */
-const QUICK_JVM = [
+export const QUICK_JVM = [
   '-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData',
   '-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote',
   // A TaskManager that asks for the JobManager's name too early would remember its absence for ten seconds.

@@ -26,6 +26,10 @@ export interface ScenarioOptions extends WitnessOptions {
   apache?: boolean;
   /** Gives another operator than a child process, such as a Helm release. */
   operator?: (namespace: string) => Pick<OperatorProcess, 'start' | 'stop' | 'output'>;
+  /** Gives another job than the witness. */
+  job?: (namespace: string, options: WitnessOptions) => Witness;
+  /** For tests that put the job right themselves: a failure does not skip the rest. */
+  independent?: boolean;
   /** With false, the jobs' account is left for the operator's installation to create. */
   account?: boolean;
   /** Runs once the namespace exists, before the operator starts. */
@@ -43,6 +47,8 @@ export function scenario({
   crds,
   apache = false,
   operator,
+  job,
+  independent = false,
   account,
   prepare,
   deployed,
@@ -55,7 +61,7 @@ export function scenario({
 
   before('deploy the witness', async () => {
     state.operator = operator?.(namespace) ?? OperatorProcess[apache ? 'apache' : 'ours'](namespace, settings);
-    state.job = new Witness(namespace, options);
+    state.job = job?.(namespace, options) ?? new Witness(namespace, options);
     state.job.managedByApache = apache;
     const path = crds?.();
     await deleteLeftovers();
@@ -75,11 +81,12 @@ export function scenario({
     if (!passed) this.skip();
   });
 
-  afterEach('no Deployment beside an old pod', function () {
+  afterEach('no Deployment beside an old pod', async function () {
     if (!passed) return;
     passed = false;
     expect(state.history.overlaps()).to.deep.equal([]);
-    passed = this.currentTest.state === 'passed';
+    if (independent && this.currentTest.state === 'failed') console.log(await report(state));
+    passed = independent || this.currentTest.state === 'passed';
   });
 
   after('clean up', async () => {
@@ -97,7 +104,7 @@ export function scenario({
 /** The ids of the Flink clusters that have a Deployment or a pod. */
 export async function clustersOf({ namespace }: Scenario) {
   const objects = [...(await kube().list(deployments, { namespace })), ...(await kube().list(pods, { namespace }))];
-  return [...new Set(objects.map(({ metadata }) => metadata.labels.app))];
+  return [...new Set(objects.map(({ metadata }) => metadata.labels.app).filter(Boolean))];
 }
 
 async function report({ namespace, operator, job }: Scenario) {

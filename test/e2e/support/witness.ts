@@ -20,6 +20,8 @@ export class Witness {
   readonly ref: { namespace: string; name: string };
   /** The Apache operator has no `Ready` condition. */
   managedByApache = false;
+  /** How long a start may take. */
+  readonly patienceSeconds: number = 150;
   #nonce = 0;
 
   constructor(namespace: string, options: WitnessOptions = {}) {
@@ -222,9 +224,8 @@ export class Witness {
 
   /** Waits for a checkpoint of something too, or the next restart would have no state to lose. */
   async #running(count: number, settled: () => Promise<unknown> = () => this.ready()) {
-    await until(`run ${count} to commit a checkpoint`, () =>
-      this.runs.slice(count - 1).some((run) => run.committed > run.startCount),
-    );
+    const committed = () => this.runs.slice(count - 1).some((run) => run.committed > run.startCount);
+    await until(`run ${count} to commit a checkpoint`, committed, this.patienceSeconds);
     await settled();
     expect(this.runs, 'runs in the journal').to.have.length(count);
   }
