@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { buildJobs } from '../test/lab/jobs.js';
 import { contenderNamed, CONTENDERS, type Contender } from './contenders.js';
 import { measureCommands } from './parts/commands.js';
 import { measureFleet } from './parts/fleet.js';
@@ -15,6 +16,7 @@ import { ISOLATED, setUpNetwork } from './world/network.js';
 import { withWorld, type World } from './world/world.js';
 
 const LAB = 'test/lab/lab';
+const WORKLOADS = ['witness', 'kafka', 'sql', 'slow-main'];
 const LAB_HOME = process.env.LAB_HOME ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'flink-lab');
 
 function count(text: string): number {
@@ -135,19 +137,25 @@ program
 program
   .command('upgrade')
   .description('upgrades of a real Flink job, on the lab that is up')
+  .option('--workloads <names>', `of ${WORKLOADS.join(', ')}`, listOf(WORKLOADS), ['witness'])
   .option('--modes <names>', 'of native, standalone', listOf(['native', 'standalone']), ['native', 'standalone'])
   .option('--versions <names>', 'of 1.20, 2.1', listOf(['1.20', '2.1']), ['1.20', '2.1'])
   .addOption(new Option('--upgrade-mode <name>').choices(['savepoint', 'last-state']).default('savepoint'))
-  .option('--upgrades <n>', 'for each contender, mode and version', count, 5)
-  .option('--ballast-mb <n>', "the size of the job's state", count, 0)
+  .option('--upgrades <n>', 'for each workload, contender, mode and version', count, 5)
+  .option('--ballast-mb <n>', "the size of the witness job's state", count, 0)
   .option('--no-ha', 'without Kubernetes high availability')
-  .action((options) =>
-    inside([LAB, 'exec'], async () => {
+  .action((options) => {
+    if (options.workloads.some((name: string) => name !== 'witness')) {
+      if (options.ballastMb) throw new Error('--ballast-mb goes with the workload witness only');
+      // Inside the lab, nothing can be fetched.
+      process.env.E2E_JOBS ??= buildJobs();
+    }
+    return inside([LAB, 'exec'], async () => {
       process.env.E2E_DATA = join(LAB_HOME, 'run/data');
       const { measureUpgrades } = await import('./parts/upgrade.js');
       await measureUpgrades({ ...options, names: names(), contender, record });
-    }),
-  );
+    });
+  });
 
 program
   .command('features')

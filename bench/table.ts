@@ -56,26 +56,27 @@ function summary(figure: string, values: number[]): string {
 
 function comparison(title: string, results: Result[], rows: Row[]): string {
   const contenders = CONTENDERS.filter((name) => results.some(({ contender }) => contender === name));
-  const peers = contenders.includes('ours') ? contenders.filter((name) => name.startsWith('apache')) : [];
+  const named = (prefix: string) => contenders.filter((name) => name.startsWith(prefix));
+  const pairs = named('ours').flatMap((ours) => named('apache').map((peer) => ({ ours, peer })));
   const runsOf = (name: string) => results.filter(({ contender }) => contender === name);
   const lines = rows.map(([label, figure]) => {
     const values = (name: string) => runsOf(name).flatMap(({ figures }) => figures[figure] ?? []);
     const bound = (name: string, sign: string) =>
       runsOf(name).some(({ cutOff }) => cutOff?.includes(figure)) ? sign : '';
-    const ratio = (peer: string) => {
-      const value = median(values('ours')) / median(values(peer));
+    const ratio = ({ ours, peer }: (typeof pairs)[number]) => {
+      const value = median(values(ours)) / median(values(peer));
       if (Number.isNaN(value)) return '';
-      return bound('ours', '> ') + bound(peer, '< ') + Number(value.toPrecision(2)).toLocaleString('en', SMALL);
+      return bound(ours, '> ') + bound(peer, '< ') + Number(value.toPrecision(2)).toLocaleString('en', SMALL);
     };
-    return [label, ...contenders.map((name) => bound(name, '> ') + summary(figure, values(name))), ...peers.map(ratio)];
+    return [label, ...contenders.map((name) => bound(name, '> ') + summary(figure, values(name))), ...pairs.map(ratio)];
   });
   const runs = (name: string) =>
     `${runsOf(name).length}; ${summary(
       'load',
       runsOf(name).map(({ load }) => load),
     )}`;
-  lines.push(['Runs; load average', ...contenders.map(runs), ...peers.map(() => '')]);
-  return markdown([title, ...contenders, ...peers.map((peer) => `ours ÷ ${peer}`)], lines);
+  lines.push(['Runs; load average', ...contenders.map(runs), ...pairs.map(() => '')]);
+  return markdown([title, ...contenders, ...pairs.map(({ ours, peer }) => `${ours} ÷ ${peer}`)], lines);
 }
 
 function soakTable({ figures }: Result): string {

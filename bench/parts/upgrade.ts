@@ -9,6 +9,7 @@ import { kube, prerequisite } from '../../test/e2e/support/cluster.js';
 import { deleteCrds, installCrds } from '../../test/e2e/support/crds.js';
 import type { WitnessOptions } from '../../test/e2e/support/manifest.js';
 import { createNamespace, deleteLeftovers, deleteNamespace } from '../../test/e2e/support/namespace.js';
+import { RealJob, type Workload } from '../../test/e2e/support/real-job.js';
 import { until } from '../../test/e2e/support/wait.js';
 import { Witness } from '../../test/e2e/support/witness.js';
 import { handOvers } from '../../test/lab/journal.js';
@@ -17,7 +18,12 @@ import type { Measured, Recorder } from '../results.js';
 import { BLUE_GREEN } from '../world/control-plane.js';
 import { silent } from '../world/workloads.js';
 
+interface JobKind extends Pick<WitnessOptions, 'mode' | 'version'> {
+  workload: Workload | 'witness';
+}
+
 export interface UpgradeOptions {
+  workloads: JobKind['workload'][];
   modes: WitnessOptions['mode'][];
   versions: WitnessOptions['version'][];
   upgradeMode: 'savepoint' | 'last-state';
@@ -36,7 +42,7 @@ const FOR_BALLAST = {
   'execution.checkpointing.snapshot-compression': 'true',
 };
 
-/** Upgrades of the witness job. One run that fails does not cost the others. */
+/** Upgrades of the lab's jobs. One run that fails does not cost the others. */
 export async function measureUpgrades(options: UpgradeOptions): Promise<void> {
   const { ballastMb, ha, upgradeMode } = options;
   const traits = [ballastMb && `${ballastMb} MB`, !ha && 'no HA', upgradeMode !== 'savepoint' && upgradeMode];
@@ -45,21 +51,18 @@ export async function measureUpgrades(options: UpgradeOptions): Promise<void> {
   await deleteCrds('');
   await installCrds();
   await kube().create(customResourceDefinitions, BLUE_GREEN);
-  for (const mode of options.modes) {
-    for (const version of options.versions) {
-      for (const name of options.names) {
-        const variant = [mode, `Flink ${version}`, ...traits].filter(Boolean).join(', ');
-        try {
-          options.record({
-            part: 'upgrade',
-            contender: name,
-            variant,
-            ...(await run(name, { mode, version }, options)),
-          });
-        } catch (error) {
-          console.error(`${name}, ${variant}: ${(error as Error).message}`);
-          failed.push(`${name} (${variant})`);
-        }
+  const kinds = options.workloads.flatMap((workload) =>
+    options.modes.flatMap((mode) => options.versions.map((version) => ({ workload, mode, version }))),
+  );
+  for (const kind of kinds) {
+    const job = kind.workload !== 'witness' && `${kind.workload} job`;
+    const variant = [job, kind.mode, `Flink ${kind.version}`, ...traits].filter(Boolean).join(', ');
+    for (const name of options.names) {
+      try {
+        options.record({ part: 'upgrade', contender: name, variant, ...(await run(name, kind, options)) });
+      } catch (error) {
+        console.error(`${name}, ${variant}: ${(error as Error).message}`);
+        failed.push(`${name} (${variant})`);
       }
     }
   }
@@ -67,18 +70,19 @@ export async function measureUpgrades(options: UpgradeOptions): Promise<void> {
   if (failed.length > 0) throw new Error(`no result for ${failed.join(', ')}`);
 }
 
-async function run(name: string, kind: WitnessOptions, options: UpgradeOptions): Promise<Measured> {
-  const namespace = `bench-${randomBytes(3).toString('hex')}`;
-  const contender = options.contender(name, { 'watched.namespaces': namespace, 'health.probe.port': '0' });
-  const job = new Witness(namespace, {
+function jobOf(namespace: string, { workload, ...kind }: JobKind, contender: Contender, options: UpgradeOptions) {
+  const settings = {
     ...kind,
     ha: options.ha,
     upgradeMode: options.upgradeMode,
-    args: ['--ballast-mb', String(options.ballastMb)],
     // The suites' settings for a quick start are taken out: Flink and its JVMs run as they come.
     container: { env: undefined },
     configuration: options.ballastMb ? FOR_BALLAST : {},
-  });
+  };
+  const job =
+    workload === 'witness'
+      ? new Witness(namespace, { ...settings, args: ['--ballast-mb', String(options.ballastMb)] })
+      : new RealJob(namespace, workload, settings);
   // The state is on the heap, and a checkpoint copies it.
   job.manifest.spec.taskManager.resource = { cpu: 0.1, memory: `${1024 + 10 * options.ballastMb}m` };
   const given = Object.entries(job.manifest.spec.flinkConfiguration);
@@ -86,7 +90,13 @@ async function run(name: string, kind: WitnessOptions, options: UpgradeOptions):
   Object.assign(job.manifest.spec, {
     flinkConfiguration: { ...Object.fromEntries(ordinary), ...contender.configuration },
   });
+  return job;
+}
 
+async function run(name: string, kind: JobKind, options: UpgradeOptions): Promise<Measured> {
+  const namespace = `bench-${randomBytes(3).toString('hex')}`;
+  const contender = options.contender(name, { 'watched.namespaces': namespace, 'health.probe.port': '0' });
+  const job = jobOf(namespace, kind, contender, options);
   await createNamespace(namespace);
   const log = join(job.folder, 'operator.log');
   const operator = new Running(contender, prerequisite('KUBECONFIG'), log);
@@ -126,6 +136,7 @@ async function run(name: string, kind: WitnessOptions, options: UpgradeOptions):
       if (isCold) figures.shareMs!.push(uncovered([editedAt, stableAt], waits));
       figures.statusLagMs!.push(stableAt - firstTick);
     }
+    if (job instanceof RealJob) await job.kafka?.expectExactlyOnce();
     return { figures };
   } finally {
     await operator.stop();
