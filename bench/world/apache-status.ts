@@ -1,4 +1,4 @@
-import { stableJson } from '../../src/reconciler/job/status/status.js';
+import { stableJson } from '../../src/api/text/json.js';
 
 /** These fields in this order, with null for an absent one. */
 const fields = (given: Record<string, unknown>, names: string) =>
