@@ -9,6 +9,7 @@ export { Refusal } from './server/status.js';
 export type { Change } from './server/store.js';
 export type { WatchFault } from './server/watch.js';
 export { VirtualClock } from './virtual-clock.js';
+export type { Operator } from './flink/graph.js';
 export { Journal, type Run, type Violation } from './flink/journal.js';
 export type { Aim, JobView, SimulatedFlink } from './flink/simulated-flink.js';
 export { StateStore, type Snapshot } from './flink/state-store.js';

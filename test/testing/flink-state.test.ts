@@ -77,6 +77,43 @@ describe('simulated Flink: state', () => {
     });
   }
 
+  const releases = [
+    ['an added operator', { operators: [{ uid: 'count' }, { uid: 'more' }] }],
+    ['a renamed uid', { operators: [{ uid: 'count2' }] }, /Cannot map checkpoint\/savepoint state for operator/],
+    ['another maximum parallelism', { operators: [{ uid: 'count', maxParallelism: 8 }] }, /Max parallelism mismatch/],
+    ['a parallelism above the maximum', { job: { parallelism: 3 } }, /maximum parallelism \(2\) of the restored state/],
+  ];
+  for (const [change, { operators, job }, failure] of releases) {
+    it(`${failure ? 'refuses' : 'restores'} a savepoint after ${change}`, async () => {
+      const first = await bench.run({ config: { 'pipeline.max-parallelism': '2' } });
+      const { location } = await bench.stop();
+      await bench.tearDown();
+      flink.misbehave({ operators });
+      const run = await bench.run({ jobId: NEXT_JOB, savepointPath: location, job });
+      if (!failure) return void expect(run.startCount).to.equal(first.committedCount);
+      expect(run).to.deep.include({ outcome: 'FAILED', intervals: [] });
+      expect(run.failure).to.match(failure);
+    });
+  }
+
+  it('drops the state of a renamed operator when that is allowed', async () => {
+    await bench.run();
+    const { location } = await bench.stop();
+    await bench.tearDown();
+    flink.misbehave({ operators: [{ uid: 'count2' }] });
+    await bench.run({ jobId: NEXT_JOB, savepointPath: location, job: { allowNonRestoredState: true } });
+    expect(flink.processing('job')).to.include({ restoredFrom: location, startCount: 0 });
+  });
+
+  it('refuses HA metadata after a renamed uid', async () => {
+    await bench.run({ config: HA });
+    await bench.tearDown();
+    bench.dropGraphs();
+    flink.misbehave({ operators: [{ uid: 'count2' }] });
+    const run = await bench.run({ config: HA, savepointPath: LAST_STATE_MARKER });
+    expect(run.failure).to.contain('There is no operator for the state');
+  });
+
   it('prefers HA data that is removed late to the savepoint path, and lists the loss', async () => {
     bench.cluster.timings.haCleanupMs = 60_000;
     await bench.run({ config: HA });

@@ -1,3 +1,4 @@
+import { refusalOf, stateOf, type Operator, type OperatorState } from './graph.js';
 import type { HaStore, Retained } from './ha-store.js';
 import type { Settings } from './settings.js';
 import { canonicalPath, type Snapshot, type StateStore } from './state-store.js';
@@ -15,6 +16,9 @@ export interface Attempt {
 
 const HISTORY_LENGTH = 10;
 
+const notFound = (path: string) =>
+  `java.io.FileNotFoundException: Cannot find checkpoint or savepoint file/directory '${path}' on file system`;
+
 /** Which snapshots one job has taken and keeps: in memory, in storage and in HA metadata. */
 export class Checkpoints {
   /** Newest first. */
@@ -24,6 +28,7 @@ export class Checkpoints {
   restored: { snapshot: Snapshot; at: number } | undefined;
   #retained: Retained[] = [];
   #nextId = 1;
+  #state: OperatorState[] = [];
 
   constructor(
     private readonly jobId: string,
@@ -37,22 +42,36 @@ export class Checkpoints {
     return this.#retained.at(-1);
   }
 
-  /** HA metadata wins, and then the savepoint path is not even opened. Gives the path that is missing, if one is. */
-  recover(): { fromHa: boolean; missing?: string } {
-    this.#retained = this.ha?.checkpoints(this.jobId) ?? [];
-    this.#nextId = this.ha?.nextCheckpointId(this.jobId) ?? 1;
-    if (this.newest) {
-      const { path } = this.newest;
-      return { fromHa: true, missing: path && !this.storage.get(path) ? path : undefined };
+  /** HA metadata wins, and then the savepoint path is not even opened. Gives the exception, if the restore fails. */
+  recover(operators: Operator[], parallelism: number): { fromHa: boolean; failure?: string } {
+    const { settings, ha, jobId } = this;
+    this.#retained = ha?.checkpoints(jobId) ?? [];
+    this.#nextId = ha?.nextCheckpointId(jobId) ?? 1;
+    const fromHa = !!this.newest;
+    const path = fromHa
+      ? this.newest?.path
+      : settings.text('execution.state-recovery.path', 'execution.savepoint.path');
+    const stored = path ? this.storage.get(path) : undefined;
+    if (path && !stored) return { fromHa, failure: notFound(path) };
+
+    const { operators: state = [] } = this.newest ?? stored ?? {};
+    const allowNonRestoredState = ['state-recovery', 'savepoint'].some((prefix) =>
+      settings.is(`execution.${prefix}.ignore-unclaimed-state`, 'true'),
+    );
+    const refusal = refusalOf({ path, fromHa, state, operators, parallelism, allowNonRestoredState });
+    if (refusal) return { fromHa, failure: `java.lang.IllegalStateException: ${refusal}` };
+    this.#state = stateOf(operators, parallelism, state);
+
+    if (!fromHa && stored) {
+      const mode = settings.text('execution.state-recovery.claim-mode', 'execution.savepoint-restore-mode');
+      this.#nextId = stored.id + 1;
+      this.#retained = [{ ...stored, owned: mode?.toUpperCase() === 'CLAIM' }];
+      ha?.point(jobId, this.#retained, this.#nextId);
     }
-    const path = this.settings.text('execution.state-recovery.path', 'execution.savepoint.path');
-    const savepoint = path ? this.storage.get(path) : undefined;
-    if (!savepoint) return { fromHa: false, missing: path };
-    const mode = this.settings.text('execution.state-recovery.claim-mode', 'execution.savepoint-restore-mode');
-    this.#nextId = savepoint.id + 1;
-    this.#retained = [{ ...savepoint, owned: mode?.toUpperCase() === 'CLAIM' }];
-    this.ha?.point(this.jobId, this.#retained, this.#nextId);
-    return { fromHa: false };
+    // The counter goes on as long as any operator takes its state.
+    const isDropped = state.length > 0 && !state.some(({ uid }) => operators.some((each) => each.uid === uid));
+    if (isDropped) this.#retained = this.#retained.map((snapshot) => ({ ...snapshot, count: 0 }));
+    return { fromHa };
   }
 
   noteRestore(at: number): void {
@@ -78,7 +97,7 @@ export class Checkpoints {
 
   completeSavepoint(attempt: Attempt, count: number, at: number, path: string): void {
     const snapshot = { id: attempt.id, jobId: this.jobId, count, at, isSavepoint: true, path: canonicalPath(path) };
-    this.latest.savepoint = this.#complete(attempt, snapshot);
+    this.latest.savepoint = this.#complete(attempt, { ...snapshot, operators: this.#state });
   }
 
   /** Subsumes the oldest that is retained. False when the checkpoint could not be entered in HA metadata. */
@@ -90,7 +109,7 @@ export class Checkpoints {
       'state.backend.fs.checkpointdir',
     );
     const path = directory && `${canonicalPath(directory)}/${jobId}/chk-${attempt.id}`;
-    const snapshot = { id: attempt.id, jobId, count, at, isSavepoint: false, path };
+    const snapshot = { id: attempt.id, jobId, count, at, isSavepoint: false, path, operators: this.#state };
     const retained = [...this.#retained, { ...snapshot, owned: true }];
     const keep = settings.number('execution.checkpointing.num-retained', 'state.checkpoints.num-retained') || 1;
     const subsumed = retained.splice(0, retained.length - keep);

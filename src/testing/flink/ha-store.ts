@@ -3,6 +3,7 @@ import { configMaps } from '../../kube/kinds.js';
 import { mergePatch } from '../server/documents.js';
 import type { Registry } from '../server/registry.js';
 import { Refusal } from '../server/status.js';
+import type { Operator } from './graph.js';
 import { isAtLeast, type Launch } from './launch.js';
 import type { Snapshot } from './state-store.js';
 
@@ -11,6 +12,7 @@ export interface JobGraph {
   jobId: string;
   resource: string;
   jar: string | undefined;
+  operators: Operator[];
   /** The configuration that it was built with: class, arguments, parallelism, savepoint path and the rest. */
   settings: Record<string, string | string[]>;
 }

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Clock } from '../../kube/clock.js';
 import { deployments } from '../../kube/kinds.js';
 import type { Host } from '../workloads/kubelet.js';
+import { buildOperators } from './graph.js';
 import { HaStore, usesKubernetesHa, type JobGraph } from './ha-store.js';
 import { Job, type JobHost } from './job.js';
 import type { Launch } from './launch.js';
@@ -105,9 +106,10 @@ export class JobManager implements JobHost {
   #runApplication(): void {
     const { settings } = this.launch;
     const { resource, jar } = this.subject;
-    const { main } = this.world.misbehaviourOf(this.subject);
+    const { main, operators: declared } = this.world.misbehaviourOf(this.subject);
     if (main === 'hang') return void this.clock.after(1000, () => this.#runApplication());
-    const graph = { jobId: this.#applicationJobId(settings), resource, jar, settings: settings.values };
+    const operators = buildOperators(declared, settings);
+    const graph = { jobId: this.#applicationJobId(settings), resource, jar, operators, settings: settings.values };
     if (!main) return void this.submit(graph, this.isSuccessor);
     if (!settings.is('execution.submit-failed-job-on-application-error', 'true'))
       return this.host.exit(1, MAIN_FAILURE);

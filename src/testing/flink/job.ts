@@ -1,6 +1,7 @@
 import type { Clock } from '../../kube/clock.js';
 import { TimerScope } from '../timer-scope.js';
 import { Checkpoints, type Attempt } from './checkpoints.js';
+import type { Operator } from './graph.js';
 import type { HaStore, JobGraph } from './ha-store.js';
 import type { Run } from './journal.js';
 import type { Launch } from './launch.js';
@@ -50,6 +51,7 @@ export class Job implements SlotUser {
   restarts = 0;
   lowerBound = 1;
 
+  readonly #operators: Operator[];
   /** They end when the tasks do. */
   readonly #timers: TimerScope;
   readonly #pending = new Set<(failure: string) => void>();
@@ -59,10 +61,11 @@ export class Job implements SlotUser {
 
   constructor(
     private readonly host: JobHost,
-    { jobId, resource, jar, settings }: JobGraph,
+    { jobId, resource, jar, operators, settings }: JobGraph,
     restartedByFlink: boolean,
   ) {
     this.id = jobId;
+    this.#operators = operators;
     this.settings = new Settings(settings);
     this.name = this.settings.text('pipeline.name') ?? 'Flink Streaming Job';
     this.startedAt = this.modifiedAt = host.clock.now();
@@ -104,12 +107,11 @@ export class Job implements SlotUser {
   }
 
   start(): void {
-    const { fromHa, missing } = this.checkpoints.recover();
-    if (missing) {
-      const cause = `java.io.FileNotFoundException: Cannot find checkpoint or savepoint file/directory '${missing}' on file system`;
+    const { fromHa, failure } = this.checkpoints.recover(this.#operators, this.run.parallelism);
+    if (failure) {
       return this.end(
         'FAILED',
-        `org.apache.flink.runtime.client.JobInitializationException: Could not start the JobMaster.\nCaused by: ${cause}`,
+        `org.apache.flink.runtime.client.JobInitializationException: Could not start the JobMaster.\nCaused by: ${failure}`,
       );
     }
     const { path, count = 0 } = this.checkpoints.newest ?? {};

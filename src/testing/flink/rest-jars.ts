@@ -1,5 +1,6 @@
 import { refuse, type Reply } from '../server/requests.js';
 import { unreachable } from '../server/service-proxy.js';
+import { buildOperators } from './graph.js';
 import type { JobGraph } from './ha-store.js';
 import { MAIN_FAILURE, type JobManager } from './job-manager.js';
 import { isAtLeast } from './launch.js';
@@ -11,6 +12,7 @@ interface RunRequest {
   parallelism?: number;
   jobId?: string;
   savepointPath?: string;
+  allowNonRestoredState?: boolean;
   restoreMode?: string;
   claimMode?: string;
   flinkConfiguration?: Record<string, string>;
@@ -39,12 +41,15 @@ function graphOf(call: Call): JobGraph {
     '$internal.application.program-args': body.programArgsList,
     'parallelism.default': body.parallelism?.toString(),
     'execution.state-recovery.path': body.savepointPath,
+    'execution.state-recovery.ignore-unclaimed-state': body.allowNonRestoredState?.toString(),
     'execution.state-recovery.claim-mode': body[modeField],
   });
   // Nothing else in a submission tells which resource it is for.
   const name = settings.text('pipeline.name');
   const resource = name ? `${launch.namespace}/${name}` : subject.resource;
-  return { jobId, resource, jar: jarNamed(call), settings: settings.values };
+  const jar = jarNamed(call);
+  const { operators } = world.misbehaviourOf({ ...subject, resource, jar, args: body.programArgsList });
+  return { jobId, resource, jar, operators: buildOperators(operators, settings), settings: settings.values };
 }
 
 /** Submits the job whether or not the caller still waits. Gives nothing while `main()` hangs. */

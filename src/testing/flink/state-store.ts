@@ -9,6 +9,8 @@ export interface Snapshot {
   isSavepoint: boolean;
   /** Absent for a checkpoint of a job with no checkpoint directory. */
   path?: string;
+  /** Whose state it holds. One that a test has put there without this fits any job. */
+  operators?: OperatorState[];
 }
 
 /** `file:///a/`, `file:/a` and `file:/a/_metadata` all name one directory. Flink prints the second. */

@@ -1,4 +1,5 @@
 import type { Registry } from '../server/registry.js';
+import type { Operator } from './graph.js';
 import type { Journal } from './journal.js';
 import type { StateStore } from './state-store.js';
 
@@ -34,6 +35,8 @@ export interface Misbehaviour {
   /** `crash` exits at start-up, again and again; `hang` runs but never answers. */
   jobManager?: 'crash' | 'hang';
   main?: 'throw' | 'hang';
+  /** The stateful operators that `main()` builds, in place of one with the uid `count`. */
+  operators?: Operator[];
   /** The job fails over shortly after each time it starts to process. */
   restartLoop?: boolean;
   /** `fail-after-writing` completes the savepoint of a stop, and then fails the job. */
