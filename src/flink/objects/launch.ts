@@ -11,6 +11,9 @@ import { flinkSize } from '../model/resources.js';
 import { isWithin, localPath } from '../paths.js';
 import { kerberosKeys, KEYTAB, KRB5_CONF } from './operator-files.js';
 
+export type GateRole = 'held' | 'trial';
+export const GATE_ROLE = '$internal.operator.gate.role';
+
 /** What is known only when a cluster is deployed. */
 export interface Launch {
   clusterId: string;

@@ -3,6 +3,7 @@ import type { ConfigMap, Deployment } from '../../api/kubernetes.js';
 import { isRecord } from '../../api/text/structured.js';
 import { parseLegacySettings, parseYamlSettings, type Entry } from '../config/settings-file.js';
 import { resolveCluster, type ResolvedSpec } from '../model/resolved-spec.js';
+import { GATE_ROLE, type GateRole } from './launch.js';
 import type { ClusterObjects } from './objects.js';
 
 const NO_DEFAULTS = { config: {} };
@@ -25,6 +26,12 @@ export function resolveLaunched(configMap: ConfigMap, like: ResolvedSpec): Resol
 export const isSessionLaunch = ({ config }: ResolvedSpec): boolean =>
   config.get('execution.target') === 'kubernetes-session' ||
   config.get('kubernetes.internal.cluster-mode') === 'SESSION';
+
+/** Absent for a cluster that has no gate. */
+export function gateOfLaunch({ config }: ResolvedSpec): GateRole | undefined {
+  const role = config.get(GATE_ROLE);
+  return role === 'held' || role === 'trial' ? role : undefined;
+}
 
 /** The API server fills in defaults, and writes quantities in its own way. The configuration file has those too. */
 function contains(whole: unknown, part: unknown): boolean {

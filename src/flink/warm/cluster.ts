@@ -99,5 +99,10 @@ export function buildWarmCluster(model: ResolvedSpec, launch: Launch): ClusterOb
   return objects;
 }
 
+/** `launch.jobId` is the id that the job will have. */
+export function buildHeldCluster(model: ResolvedSpec, launch: Launch & { jobId: string }): ClusterObjects {
+  return buildCluster(model, launch);
+}
+
 /** Every cluster id that a resource can have had. */
 export const clusterIdsOf = (name: string): string[] => [name, ...warmClusterIds(name)];

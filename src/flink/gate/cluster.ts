@@ -1,0 +1,18 @@
+// Application clusters whose entry class is the gate.
+import type { ResolvedSpec } from '../model/resolved-spec.js';
+import { buildCluster, type ClusterObjects, type Launch } from '../objects/objects.js';
+import { isPythonJob } from '../validation/check-job.js';
+import { atLeast } from '../version.js';
+
+/** Why a spec's job can be neither held nor tried beside the running one, if it cannot. */
+export function gateObstacle({ spec, version, config }: ResolvedSpec): string | undefined {
+  if (!atLeast(version, 1, 17)) return 'it needs Flink 1.17 or later';
+  if (spec.job && isPythonJob(spec.job)) return 'it is a Python job';
+  if (config.flag('kubernetes.hostnetwork.enabled')) return "two clusters cannot share the host's ports";
+  return undefined;
+}
+
+/** A JobManager that runs the job's main() up to execute(), and can never release it. It needs no `launch.jobId`. */
+export function buildTrialCluster(model: ResolvedSpec, launch: Launch): ClusterObjects {
+  return buildCluster(model, launch);
+}
