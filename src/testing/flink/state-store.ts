@@ -1,3 +1,5 @@
+import type { OperatorState } from './graph.js';
+
 /** A job's whole state is a counter, which grows by one for each millisecond of processing. */
 export interface Snapshot {
   /** The checkpoint id. */
