@@ -14,7 +14,7 @@ const graphSchema = z.object({
     z.object({
       /** Every id under which it takes state. */
       ids: z.array(operatorId),
-      /** Before Flink 2, that of its whole chain. */
+      /** That of its whole chain. */
       name,
       parallelism: z.number(),
       /** Only if the job sets one. */
@@ -68,8 +68,8 @@ async function askLeader<T>(ask: () => Promise<T>): Promise<T> {
   }
 }
 
-const post = <T>(rest: FlinkRest, action: string, schema: z.ZodType<T>, request: object): Promise<T> =>
-  askLeader(() => rest.call('POST', `${GATE_PATH}/${action}`, schema, request));
+const post = <T>(rest: FlinkRest, action: string, schema: z.ZodType<T>, request: object, ms?: number): Promise<T> =>
+  askLeader(() => rest.call('POST', `${GATE_PATH}/${action}`, schema, request, ms));
 
 /** A JobManager that has not loaded the gate is `unsupported`. */
 export async function readGate(rest: FlinkRest): Promise<Gate> {
@@ -99,6 +99,7 @@ export async function release(rest: FlinkRest, submission: Submission): Promise<
 export async function runRehearsal(
   rest: FlinkRest,
   request: Submission & { parallelism: number; directories: string[]; configuration: Record<string, string> },
+  timeoutMs: number,
 ): Promise<void> {
-  await post(rest, 'rehearse', z.unknown(), request);
+  await post(rest, 'rehearse', z.unknown(), request, timeoutMs);
 }

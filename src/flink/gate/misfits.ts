@@ -18,7 +18,8 @@ export function misfits(
     const taker = takers.get(state.id);
     if (!taker) return state.hasState && !mayDrop ? `No operator takes the state of ${describe(state)}` : [];
     const { name, parallelism, maxParallelism = state.maxParallelism } = taker;
-    if (maxParallelism !== state.maxParallelism)
+    // Reactive mode raises a maximum to that of the state.
+    if (maxParallelism > state.maxParallelism || (maxParallelism < state.maxParallelism && !graph.elastic))
       return `"${name}" sets a maximum parallelism of ${maxParallelism}, but its state has ${state.maxParallelism}`;
     if (state.hasState && !graph.elastic && parallelism > maxParallelism)
       return `"${name}" has a parallelism of ${parallelism}, but its state allows at most ${maxParallelism}`;

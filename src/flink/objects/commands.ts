@@ -2,7 +2,7 @@ import type { Container } from '../../api/kubernetes.js';
 import type { ResolvedSpec } from '../model/resolved-spec.js';
 import { componentOf, type Role } from '../names.js';
 import { atLeast } from '../version.js';
-import type { Launch } from './launch.js';
+import { entryClassOf, type Launch } from './launch.js';
 
 export const POD_IP = '_POD_IP_ADDRESS';
 
@@ -18,9 +18,10 @@ function standaloneJobManagerArgs(model: ResolvedSpec, launch: Launch, template:
     const takesProperties = atLeast(model.version, 1, 17);
     return [...(template.args ?? []), 'jobmanager', ...(isHa && !takesProperties ? [`$(${POD_IP})`] : address)];
   }
+  const entryClass = entryClassOf(model, launch);
   return [
     'standalone-job',
-    ...(job.entryClass ? ['--job-classname', literal(job.entryClass)] : []),
+    ...(entryClass ? ['--job-classname', literal(entryClass)] : []),
     ...(model.config.flag('execution.state-recovery.ignore-unclaimed-state') ? ['--allowNonRestoredState'] : []),
     ...(launch.savepointPath ? ['--fromSavepoint', literal(launch.savepointPath)] : []),
     ...address,

@@ -6,6 +6,7 @@ import type { FlinkConfig, Layer } from '../config/config.js';
 import type { Setting } from '../config/config-file.js';
 import { HA_STORAGE_DIR, isMemoryKey, JOB_ID, SAVEPOINT_PATH } from '../config/keys.js';
 import { statsCacheSettings } from '../config/stats-cache.js';
+import { GATE_CLASS } from '../gate/gate-jar.js';
 import type { ResolvedSpec } from '../model/resolved-spec.js';
 import { flinkSize } from '../model/resources.js';
 import { isWithin, localPath } from '../paths.js';
@@ -13,6 +14,8 @@ import { kerberosKeys, KEYTAB, KRB5_CONF } from './operator-files.js';
 
 export type GateRole = 'held' | 'trial';
 export const GATE_ROLE = '$internal.operator.gate.role';
+const GATE_MAIN = '$internal.operator.gate.main';
+const SUBMIT_FAILED_JOB = 'execution.submit-failed-job-on-application-error';
 
 /** What is known only when a cluster is deployed. */
 export interface Launch {
@@ -25,6 +28,8 @@ export interface Launch {
   jobId?: string;
   /** A path or `LAST_STATE_MARKER`. Without it the job starts empty or from HA data, whatever its configuration names. */
   savepointPath?: string;
+  /** The gate is the entry class, and is told the restore point only when it releases the job. */
+  gate?: GateRole;
 }
 
 export const USER_LIB = '/opt/flink/usrlib';
@@ -53,6 +58,8 @@ export function hasJarIn({ spec }: ResolvedSpec, folder: string): boolean {
 /** Settings that describe the operator's surroundings, or would bind a pod to an address that is not its own. */
 const DROPPED = new Set([
   SAVEPOINT_PATH,
+  GATE_ROLE,
+  GATE_MAIN,
   'kubernetes.config.file',
   '$internal.deployment.config-dir',
   '$internal.application.program-args',
@@ -62,15 +69,23 @@ const DROPPED = new Set([
   'taskmanager.host',
 ]);
 
-function jobSettings({ spec: { job }, config }: ResolvedSpec, launch: Launch): Layer {
+export const entryClassOf = ({ spec }: ResolvedSpec, { gate }: Launch): string | undefined =>
+  gate ? GATE_CLASS : spec.job?.entryClass || undefined;
+
+function jobSettings(model: ResolvedSpec, launch: Launch): Layer {
+  const { config } = model;
+  const { job } = model.spec;
   if (!job) return [];
   const storage = config.get(HA_STORAGE_DIR)?.replace(/\/$/, '');
   const unless = (key: string, value: string | undefined) => [key, config.get(key) ?? value] as const;
   return [
     // Otherwise the cluster vanishes with its job, and the job's last checkpoint with it.
     ['execution.shutdown-on-application-finish', false],
-    unless('execution.submit-failed-job-on-application-error', 'true'),
-    ['$internal.application.main', job.entryClass || undefined],
+    // The gate reports a failure itself. A failed job in its place would use up the held job's id.
+    launch.gate ? [SUBMIT_FAILED_JOB, false] : unless(SUBMIT_FAILED_JOB, 'true'),
+    ['$internal.application.main', entryClassOf(model, launch)],
+    [GATE_ROLE, launch.gate],
+    [GATE_MAIN, (launch.gate && job.entryClass) || undefined],
     [JOB_ID, launch.jobId],
     [SAVEPOINT_PATH, launch.savepointPath],
     ['execution.savepoint.path', launch.savepointPath],

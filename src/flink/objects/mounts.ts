@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import type { ConfigMap, Container, PodSpec, PodTemplate, Secret } from '../../api/kubernetes.js';
 import { LOG_FILES } from '../config/built-in.js';
 import { configFile } from '../config/config-file.js';
+import { GATE_JAR_BASE64 } from '../gate/gate-jar.js';
 import type { ResolvedSpec } from '../model/resolved-spec.js';
 import { configMapName, labelsOf, podTemplateName } from '../names.js';
 import { isWithin } from '../paths.js';
@@ -18,6 +19,8 @@ export interface Mount {
   /** Absent when the volume needs no object, or uses one of the user's. */
   object?: ConfigMap | Secret;
 }
+
+const GATE_JAR = 'operator-gate.jar';
 
 export const configFolder = ({ config }: ResolvedSpec): string =>
   config.get('kubernetes.flink.conf.dir') ?? '/opt/flink/conf';
@@ -35,11 +38,12 @@ function filesMount(
   name: string,
   data: Record<string, string>,
   at: Mount['at'],
+  binaryData?: Record<string, string>,
 ): Mount {
   return {
     volume: { name: volume, configMap: { name, items: Object.keys(data).map((key) => ({ key, path: key })) } },
     at,
-    object: { apiVersion: 'v1', kind: 'ConfigMap', metadata: metadataOf(model, launch, name), data },
+    object: { apiVersion: 'v1', kind: 'ConfigMap', metadata: metadataOf(model, launch, name), data, binaryData },
   };
 }
 
@@ -74,6 +78,7 @@ function kerberosMount(model: ResolvedSpec, launch: Launch, key: string): Mount 
 export function sharedMounts(model: ResolvedSpec, launch: Launch): Mount[] {
   const { name, text } = configFile(launchSettings(model, launch), model.version);
   const files = { ...LOG_FILES, ...model.defaults.logFiles, ...model.spec.logConfiguration, [name]: text };
+  const [at, jar] = [{ mountPath: configFolder(model) }, launch.gate && { [GATE_JAR]: GATE_JAR_BASE64 }];
   return [
     ...Object.entries(model.config.map('kubernetes.secrets')).map(([secretName, mountPath]) => ({
       volume: { name: `${secretName}-volume`, secret: { secretName } },
@@ -81,10 +86,15 @@ export function sharedMounts(model: ResolvedSpec, launch: Launch): Mount[] {
     })),
     ...hadoopMounts(model, launch),
     ...kerberosKeys(model.config).map((key) => kerberosMount(model, launch, key)),
-    filesMount(model, launch, 'flink-config-volume', configMapName(launch.clusterId), files, {
-      mountPath: configFolder(model),
-    }),
+    filesMount(model, launch, 'flink-config-volume', configMapName(launch.clusterId), files, at, jar),
   ];
+}
+
+/** On Flink's own class path, where its REST server looks for further handlers. */
+export function gateMounts({ gate, clusterId }: Launch): Mount[] {
+  const configMap = { name: configMapName(clusterId), items: [{ key: GATE_JAR, path: GATE_JAR }] };
+  const at = { mountPath: `/opt/flink/lib/${GATE_JAR}`, subPath: GATE_JAR };
+  return gate ? [{ volume: { name: 'operator-gate-volume', configMap }, at }] : [];
 }
 
 /** The template from which a native JobManager makes its TaskManagers. JSON is YAML that no parser retypes. */

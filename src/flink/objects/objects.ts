@@ -3,7 +3,7 @@ import type { ResolvedSpec } from '../model/resolved-spec.js';
 import { labelsOf, restServiceName, type Role, selectorOf, taskManagerName } from '../names.js';
 import { buildIngress } from './ingress.js';
 import { hasInternalService, type Launch, portsOf } from './launch.js';
-import { podTemplateMount, scratchMounts, sharedMounts } from './mounts.js';
+import { gateMounts, podTemplateMount, scratchMounts, sharedMounts } from './mounts.js';
 import { mainContainerOf } from './pod-template.js';
 import { basePod, buildPod, roleMetadata, spelledAs } from './pods.js';
 
@@ -108,6 +108,7 @@ export function buildCluster(model: ResolvedSpec, launch: Launch): ClusterObject
   const mounts = [
     ...scratchMounts(model, mainContainerOf(jobManagerBase)),
     ...shared,
+    ...gateMounts(launch),
     ...(isNative ? [podTemplateMount(model, launch, taskManagerBase)] : []),
   ];
   const taskManagerPod = buildPod(model, launch, 'taskManager', taskManagerBase, shared);

@@ -245,15 +245,15 @@ export class FlinkRest {
   /** Resolves when the job's `main` has submitted it. */
   async runJar(jarId: string, request: object, timeoutMs: number): Promise<void> {
     const path = `/jars/${encodeURIComponent(jarId)}/run`;
-    await this.send({ method: 'POST', path, headers: JSON_BODY, body: JSON.stringify(request) }, anything, timeoutMs);
+    await this.call('POST', path, anything, request, timeoutMs);
   }
 
   async deleteJar(jarId: string): Promise<void> {
     await this.call('DELETE', `/jars/${encodeURIComponent(jarId)}`, anything);
   }
 
-  call<T>(method: string, path: string, schema: z.ZodType<T>, json?: unknown): Promise<T> {
-    return this.send({ method, path, headers: JSON_BODY, body: JSON.stringify(json) }, schema);
+  call<T>(method: string, path: string, schema: z.ZodType<T>, json?: unknown, timeoutMs?: number): Promise<T> {
+    return this.send({ method, path, headers: JSON_BODY, body: JSON.stringify(json) }, schema, timeoutMs);
   }
 
   send<T>(request: Omit<HttpRequest, 'signal'>, schema: z.ZodType<T>, timeoutMs = this.options.timeoutMs): Promise<T> {

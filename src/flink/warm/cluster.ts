@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import type { Container, PodSpec } from '../../api/kubernetes.js';
 import { flatten } from '../config/config.js';
+import { gateObstacle, MIN_SLOTS } from '../gate/cluster.js';
 import { withImpliedHa } from '../model/implied-ha.js';
 import { resolveCluster, type ResolvedSpec } from '../model/resolved-spec.js';
 import { MAIN_CONTAINER } from '../names.js';
@@ -10,7 +11,6 @@ import { literal } from '../objects/commands.js';
 import { USER_LIB } from '../objects/launch.js';
 import { buildCluster, type ClusterObjects, type Launch } from '../objects/objects.js';
 import { localPath } from '../paths.js';
-import { isPythonJob } from '../validation/check-job.js';
 import { atLeast } from '../version.js';
 
 /** The id under which such a cluster knows the job's jar. */
@@ -41,21 +41,10 @@ export function warmClusterIds(name: string): [string, string] {
 
 /** Why a spec's job cannot run on such a cluster, if it cannot. */
 export function warmObstacle(model: ResolvedSpec): string | undefined {
-  const { spec, mode, version, config } = model;
-  const least = mode === 'native' ? 19 : 17;
-  const obstacles: [holds: unknown, why: string][] = [
-    [!atLeast(version, 1, least), `in ${mode} mode it needs Flink 1.${least} or later`],
-    [model.upgradeMode !== 'stateless' && !model.savepointDir, 'the job has no savepoint directory'],
-    [spec.job && isPythonJob(spec.job), 'it is a Python job'],
-    [!localPath(spec.job?.jarURI ?? ''), 'its jar is not in the image or on a volume'],
-    [config.list('user.artifacts.artifact-list').length > 0, 'only an application cluster fetches more artifacts'],
-    [model.scheduler === 'reactive', 'reactive mode needs an application cluster'],
-    [model.fixedJobId, 'its job id is fixed'],
-    [model.ha.type === 'other', 'its kind of high availability is unknown here'],
-    [config.flag('web.submit.enable') === false, 'web.submit.enable is off'],
-    [config.flag('kubernetes.hostnetwork.enabled'), "two clusters cannot share the host's ports"],
-  ];
-  return obstacles.find(([holds]) => holds)?.[1];
+  if (model.mode === 'native' && !atLeast(model.version, 1, 19)) return 'in native mode it needs Flink 1.19 or later';
+  if (model.upgradeMode !== 'stateless' && !model.savepointDir) return 'the job has no savepoint directory';
+  if (model.ha.type === 'other') return 'its kind of high availability is unknown here';
+  return gateObstacle(model);
 }
 
 export const slotsNeeded = ({ parallelism, vertexOverrides }: ResolvedSpec): number =>
@@ -101,7 +90,12 @@ export function buildWarmCluster(model: ResolvedSpec, launch: Launch): ClusterOb
 
 /** `launch.jobId` is the id that the job will have. */
 export function buildHeldCluster(model: ResolvedSpec, launch: Launch & { jobId: string }): ClusterObjects {
-  return buildCluster(model, launch);
+  const config = model.config.with([
+    ...BATCHING_DELAYS.map((key) => [key, model.config.get(key) ?? '2 ms'] as const),
+    // A native cluster starts no TaskManager until a job asks for one.
+    [MIN_SLOTS, model.mode === 'native' ? slotsNeeded(model) : undefined],
+  ]);
+  return buildCluster({ ...model, config }, { ...launch, gate: 'held', savepointPath: undefined });
 }
 
 /** Every cluster id that a resource can have had. */

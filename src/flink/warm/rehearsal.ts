@@ -1,10 +1,9 @@
 import { sleep, withDeadline, type Clock } from '../../kube/clock.js';
 import { CHECKPOINT_DIR, SAVEPOINT_DIR } from '../config/keys.js';
-import { uploadJar } from '../jars/jar.js';
+import { runRehearsal } from '../gate/gate.js';
 import type { ResolvedSpec } from '../model/resolved-spec.js';
 import type { FlinkRest } from '../rest/rest.js';
 import { slotsNeeded } from './cluster.js';
-import { REHEARSAL_JAR } from './rehearsal-jar.js';
 
 /** What the name of every throw-away job starts with. */
 export const REHEARSAL_NAME = 'flink-operator-rehearsal-';
@@ -38,8 +37,8 @@ export function rehearse(model: ResolvedSpec, { clock, signal, restWith, newId }
         await sleep(clock, POLL_MS, signal);
       }
     };
-    const jarId = await uploadJar(rest, REHEARSAL_JAR, LIMIT_MS);
-    const flinkConfiguration = {
+    const directories = [model.savepointDir, model.checkpointDir].filter((directory) => directory !== undefined);
+    const configuration = {
       'pipeline.name': `${REHEARSAL_NAME}${newId().slice(0, 8)}`,
       [CHECKPOINT_DIR]: SCRATCH,
       [SAVEPOINT_DIR]: SCRATCH,
@@ -49,9 +48,8 @@ export function rehearse(model: ResolvedSpec, { clock, signal, restWith, newId }
     };
     const run = async (savepointPath?: string): Promise<string> => {
       const jobId = newId();
-      const programArgsList = [model.savepointDir, model.checkpointDir].filter(Boolean);
-      const job = { jobId, entryClass: 'Rehearsal', parallelism: slotsNeeded(model), programArgsList, savepointPath };
-      await rest.runJar(jarId, { ...job, flinkConfiguration }, LIMIT_MS);
+      const request = { jobId, savepointPath, parallelism: slotsNeeded(model), directories, configuration };
+      await runRehearsal(rest, request, LIMIT_MS);
       const state = await poll(async () => {
         const state = (await rest.jobs()).find(({ id }) => id === jobId)?.state;
         return state === 'INITIALIZING' || state === 'CREATED' ? undefined : state;
@@ -74,16 +72,12 @@ export function rehearse(model: ResolvedSpec, { clock, signal, restWith, newId }
       });
     };
 
-    try {
-      const enoughAt = clock.now() + ENOUGH_MS;
-      let jobId = await run();
-      for (let round = 1; round <= ROUNDS && (round === 1 || clock.now() < enoughAt); round++) {
-        const outcome = await stop(jobId);
-        if (outcome.state !== 'completed') return;
-        jobId = await run(outcome.path);
-      }
-    } finally {
-      await rest.deleteJar(jarId).catch(() => undefined);
+    const enoughAt = clock.now() + ENOUGH_MS;
+    let jobId = await run();
+    for (let round = 1; round <= ROUNDS && (round === 1 || clock.now() < enoughAt); round++) {
+      const outcome = await stop(jobId);
+      if (outcome.state !== 'completed') return;
+      jobId = await run(outcome.path);
     }
   });
 }
