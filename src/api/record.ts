@@ -50,9 +50,8 @@ const runSchema = z.object({
   deploymentUid: z.string().optional(),
   /** On a session cluster or a warm one, the JobManager process that the job was submitted to. */
   process: z.string().optional(),
-  /** The job has yet to be seen on its warm cluster. `refusal` is why that cluster would not run it. */
+  /** The job has yet to be seen on its warm cluster. */
   unsent: z.boolean().optional(),
-  refusal: z.string().optional(),
   /** When the run before was told to stop for an upgrade, until this one is seen running. */
   downSince: z.number().optional(),
   /** It is not, or may not be, what the recorded spec asks for: its submission arrived late, or it was adopted. */
@@ -78,6 +77,10 @@ export type Run = z.infer<typeof runSchema>;
 
 const restServiceKeysSchema = z.object({ labels: z.array(z.string()), annotations: z.array(z.string()) });
 export type RestServiceKeys = z.infer<typeof restServiceKeysSchema>;
+
+/** A `held` cluster is to take the job over. A `trial` cluster only shows whether the job could start. */
+const spareRoleSchema = z.enum(['held', 'trial']);
+export type SpareRole = z.infer<typeof spareRoleSchema>;
 
 const purposeSchema = z.enum(['upgrade', 'suspend', 'redeploy', 'restart', 'rollback', 'delete']);
 export type Purpose = z.infer<typeof purposeSchema>;
@@ -151,10 +154,14 @@ export const recordSchema = z.object({
   run: runSchema.optional(),
   /** The id of the resource's cluster, when a warm upgrade has made it differ from the resource's name. */
   cluster: z.string().optional(),
-  /** The cluster that a warm upgrade to this generation is starting. No job of the user's runs on it. */
+  /** The cluster that an upgrade to this generation has started beside the running one. No job of the user's runs on it. */
   spare: z
     .object({
       id: z.string(),
+      /** Absent on a session cluster that an earlier release started. */
+      role: spareRoleSchema.optional(),
+      /** The job that it holds. */
+      jobId: z.string().optional(),
       generation: z.number(),
       ha: haSchema,
       at: z.number(),
@@ -167,6 +174,8 @@ export const recordSchema = z.object({
     .optional(),
   /** A generation whose upgrade cannot be warm. */
   coldGeneration: z.number().optional(),
+  /** A generation whose trial is over. Without `failure`, it was passed or passed over. */
+  trial: z.object({ generation: z.number(), failure: z.string().optional() }).optional(),
   /** Kept from the decision to stop a run until the next run is submitted. */
   stop: stopSchema.optional(),
   /** A job was sent to a session cluster, to this JobManager process, and no answer has been recorded. */

@@ -8,6 +8,7 @@ type Progress =
   | 'Pending'
   | 'Checking'
   | 'WarmingUp'
+  | 'Trying'
   | 'Rehearsing'
   | 'Scaling'
   | 'Stopping'
@@ -29,11 +30,13 @@ export type Refusal =
   | 'JarUnavailable'
   | 'HaRefused'
   | 'HaUnreachable'
+  | 'TrialFailed'
   | MissingReference['reason'];
 
 type SpecFault = 'ValidationError' | 'UnsupportedFlinkVersion' | 'ClusterNotFound' | 'NameTaken' | 'RolledBack';
 type JobFault = 'JobFailed' | 'RestartLoop' | 'NotReadyInTime' | 'SubmissionFailed' | 'Missing' | 'JobNotFound';
-type StopFault = 'SavepointError' | 'CancelTimeout' | 'WarmClusterNotReady' | 'UnmanagedJobs' | 'CleanupFailed';
+type StopFault =
+  'SavepointError' | 'CancelTimeout' | 'WarmClusterNotReady' | 'TrialNotReady' | 'UnmanagedJobs' | 'CleanupFailed';
 type StateFault = 'RestoreFailed' | 'StateRequired' | 'StateWouldBeLost' | 'EarlierStateUnknown';
 type Unknown = 'JobUnknown' | 'JobsUnknown' | 'UnreadableStatus';
 
@@ -58,6 +61,7 @@ export type EventReason =
   | (
       | 'CheckSkipped'
       | 'ColdUpgrade'
+      | `Trial${'Passed' | 'Skipped'}`
       | 'RehearsalFailed'
       | 'RecoverDeployment'
       | `Restart${'Cancelled' | 'Failed' | 'Unhealthy'}Job`

@@ -51,11 +51,25 @@ describe('plan', () => {
       '  Warm:    the new cluster starts while the job still runs\n  Stop:    with a savepoint\n',
     );
     expect((await forecasts(rig, edit()))[0]).to.include({ action: 'restart', warm: true, state: 'kept' });
-    const { out } = await runPlan(rig, [edit({ 'web.submit.enable': 'false' })]);
+    const { out } = await runPlan(rig, [edit({ 'kubernetes.hostnetwork.enabled': 'true' })]);
     expect(out)
-      .to.match(/Note: +The upgrade is cold, because .*web\.submit\.enable/)
+      .to.match(/Note: +The upgrade is cold, because .*host's ports/)
+      .and.match(/There is no trial, because .*host's ports/)
       .and.not.include('Warm:');
     expect(rig.api.list(deployments)).to.have.length(1);
+  });
+
+  it('says what only the trial can know, and refuses a spec that has failed it', async () => {
+    const config = optionsOf({ 'job.upgrade.trial.enabled': true });
+    const rig = await running({ job: savepoint, config });
+    const edit = deployment({ restartNonce: 1, job: savepoint, config });
+    expect((await runPlan(rig, [edit])).out).to.match(
+      /Only the trial can tell whether main\(\) runs, and whether the state fits/,
+    );
+    rig.flink.misbehave({ main: 'throw' });
+    rig.restart();
+    const { message } = await rig.stalled('TrialFailed');
+    expect((await forecasts(rig, edit))[0]).to.include({ action: 'refuse', message });
   });
 
   const inPod = { job: savepoint, config: { 'state.savepoints.dir': 'file:///tmp/sp' } };

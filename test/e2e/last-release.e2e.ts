@@ -75,6 +75,8 @@ const CASES: [left: string, JobKind, ScenarioOptions, (test: Scenario) => Promis
   ['suspended', 'warm', { ...standalone, ha: 'unset' }, suspended('savepoint')],
   ['half-upgraded', 'cold', { ha: 'unset' }, killedWhile('Stopping')],
   ['half-upgraded', 'warm', { ...standalone, ha: 'unset' }, killedWhile('Rehearsing')],
+  ['half-upgraded', 'warm', {}, killedWhile('Stopping')],
+  ['half-upgraded', 'warm', { ...standalone, ha: false }, killedWhile('Starting')],
   ['half-upgraded', 'session', standalone, killedWhile('Stopping')],
 ];
 

@@ -1,11 +1,17 @@
 import { expect } from 'chai';
 import { deployments, pods } from '../../src/kube/kinds.js';
-import { kube } from './support/cluster.js';
+import { kube, kubectl } from './support/cluster.js';
+import { JOURNAL } from './support/manifest.js';
 import { clustersOf, scenario, type Scenario } from './support/scenario.js';
 import { until } from './support/wait.js';
 import { reconciling } from './support/witness.js';
 
 const STRATEGY = 'kubernetes.operator.job.upgrade.strategy';
+const TRIAL = 'kubernetes.operator.job.upgrade.trial.enabled';
+const MAX_PARALLELISM = 'pipeline.max-parallelism';
+const UNFIT = { flinkConfiguration: { [MAX_PARALLELISM]: '64' } };
+const NO_JAR = { job: { jarURI: 'local:///opt/flink/examples/nothing.jar' } };
+const MISFIT = /sets a maximum parallelism of 64, but its state has 128/;
 const args = ['two words', "it's; $HOME", '007'];
 
 /** Expects a new run on the only cluster left, which `witness-rest` then reaches. */
@@ -19,6 +25,26 @@ async function endsOnOneCluster(test: Scenario, action: () => Promise<unknown>) 
   return handOver;
 }
 
+/** Expects the old job to run on through an edit that fails its trial, and through the revert. */
+async function failsItsTrial(test: Scenario, edit: object, said: RegExp) {
+  const { job } = (await test.job.get()).spec;
+  await test.job.keepsRunning(async () => {
+    await test.job.edit(edit);
+    const { reason, message } = await until('the Stalled condition', () => test.job.holds('Stalled'));
+    expect(reason, message).to.equal('TrialFailed');
+    expect(message).to.match(said);
+    await until('the failed cluster to go', async () => (await clustersOf(test)).length === 1);
+    await test.job.edit({ job, flinkConfiguration: { [MAX_PARALLELISM]: null } });
+    await test.job.ready();
+  });
+}
+
+/** Its process gets one second before it is killed. */
+async function killSpareJobManager({ job, namespace }: Scenario, running: string) {
+  const [pod] = (await job.podsOf('jobmanager')).filter(({ metadata }) => metadata.labels.app !== running);
+  await kubectl('--namespace', namespace, 'delete', 'pod', pod.metadata.name, '--grace-period=1');
+}
+
 describe('warm upgrades: native, Flink 1.20, with HA', () => {
   const test = scenario({ args, configuration: { [STRATEGY]: 'warm' } });
 
@@ -27,6 +53,15 @@ describe('warm upgrades: native, Flink 1.20, with HA', () => {
     expect({ replayed, args: test.job.args }).to.deep.equal({ replayed: 0, args });
     expect(await clustersOf(test)).to.not.include('witness');
   });
+
+  for (const [release, edit, said] of [
+    ['a jar that does not exist', NO_JAR, /nothing\.jar/],
+    ['a class that does not exist', { job: { entryClass: 'Nothing' } }, /Nothing/],
+    ['a main() that throws', { job: { args: [JOURNAL, '--ballast-mb', 'ten'] } }, /NumberFormatException/],
+    ['a graph that does not fit the state', UNFIT, MISFIT],
+  ]) {
+    it(`runs on through ${release}`, () => failsItsTrial(test, edit, said));
+  }
 
   it('comes back with its newest state after its JobManager dies', () =>
     test.job.restores(async () => {
@@ -47,6 +82,12 @@ describe('warm upgrades: native, Flink 1.20, with HA', () => {
     await test.job.keepsRunning(() => test.job.edit({ flinkConfiguration: { [STRATEGY]: 'cold' } }));
     await endsOnOneCluster(test, () => test.job.restart('last-state'));
     expect(await clustersOf(test)).to.deep.equal(['witness']);
+  });
+
+  it('gives a cold upgrade a trial when asked to', async () => {
+    await test.job.edit({ flinkConfiguration: { [TRIAL]: 'true' } });
+    await failsItsTrial(test, UNFIT, MISFIT);
+    await endsOnOneCluster(test, () => test.job.restart('last-state'));
   });
 });
 
@@ -75,6 +116,18 @@ describe('warm upgrades: standalone, Flink 2.1, without HA', () => {
         await test.operator.start();
       }));
   }
+
+  for (const reason of ['Rehearsing', 'Stopping']) {
+    it(`ends with one cluster and one job if the new JobManager is killed while ${reason}`, () =>
+      endsOnOneCluster(test, async () => {
+        const [running] = await clustersOf(test);
+        await test.job.onceSeen(reconciling(reason), () => test.job.restart('savepoint'));
+        await test.operator.frozen(() => killSpareJobManager(test, running));
+      }));
+  }
+
+  it('runs on through a graph that does not fit the state', () => failsItsTrial(test, UNFIT, MISFIT));
+  it('runs on through a jar that does not exist', () => failsItsTrial(test, NO_JAR, /nothing\.jar|Witness/));
 
   it('leaves nothing behind when deleted', () => test.job.deletesCleanly());
 });

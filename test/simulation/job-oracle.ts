@@ -43,7 +43,7 @@ export class JobOracle implements Subject {
     }
     // Restarting a job that cannot start is what its user asked for, and has no end.
     const loops = this.#loopingAt === object.metadata.generation && wish.options.includes(RESTART_FAILED);
-    if (loops && wish.defect === 'throws' && !mustRollBack(job))
+    if (loops && ['throws', 'unfit'].includes(wish.defect) && !mustRollBack(job))
       return { rest: `${resource.kind.kind} in a restart loop` };
     if (state === 'Ready') return verdict(wish.suspended ? 'but should be suspended' : this.#faultOf(run));
     if (reason === 'Suspended') return verdict((!wish.suspended && 'but should run') || (run && 'but it runs'));

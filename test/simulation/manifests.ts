@@ -2,8 +2,8 @@ import { HA, specOf, STATE } from '../flink/specs.js';
 import type { Dice } from './dice.js';
 import type { World } from './world.js';
 
-/** The checks before an upgrade find the first three. The others show only when the spec runs. */
-export type Defect = 'invalid' | 'image' | 'account' | 'throws' | 'crashes';
+/** The checks before an upgrade find the first three. The others show only when the spec runs, or in its trial. */
+export type Defect = 'invalid' | 'image' | 'account' | 'throws' | 'crashes' | 'unfit';
 
 export const isFoundBeforehand = (defect?: Defect) => ['invalid', 'image', 'account'].includes(defect);
 
@@ -12,7 +12,8 @@ export const STALLS_BY_DEFECT = {
   invalid: /^ValidationError$/,
   image: /Image/,
   account: /ServiceAccount|FailedCreate/,
-  throws: /^(JobFailed|RestartLoop|SubmissionFailed)$/,
+  throws: /^(JobFailed|RestartLoop|SubmissionFailed|TrialFailed)$/,
+  unfit: /^(JobFailed|RestartLoop|TrialFailed)$/,
   crashes: /^CrashLoopBackOff$/,
 };
 
@@ -54,6 +55,7 @@ export interface JobWish {
 export const PERIOD_MS = 4000;
 export const HISTORY_LENGTH = 1;
 export const ROLLBACK = 'deployment.rollback.enabled';
+export const TRIAL = 'job.upgrade.trial.enabled';
 export const RESTART_FAILED = 'job.restart.failed';
 export const SAVEPOINT_ON_DELETION = 'job.savepoint-on-deletion';
 export const UPGRADE_MODES = [
@@ -108,13 +110,15 @@ export const imageOf = ({ version, defect }: ClusterWish) =>
 
 export const argsOf = ({ revision, defect }: JobWish) => [
   `revision-${revision}`,
-  ...(defect === 'throws' ? [defect] : []),
+  ...(defect === 'throws' || defect === 'unfit' ? [defect] : []),
 ];
 
 /** Makes each defect do what its name says. */
 export function layDefects({ cluster: { kubelet, flink } }: World): void {
   kubelet.unpullable.add('flink:1.20-image').add('flink:2.1-image');
   flink.misbehave({ main: 'throw' }, ({ args }) => args?.includes('throws'));
+  // It starts from nothing, and leaves state that any other release can restore.
+  flink.misbehave({ operators: [] }, ({ args }) => args?.includes('unfit'));
   flink.misbehave({ jobManager: 'crash' }, ({ image }) => image.endsWith('crashes'));
 }
 

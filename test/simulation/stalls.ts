@@ -1,15 +1,17 @@
 import { isLive, type JobStory } from './job-story.js';
-import { isFoundBeforehand, RESTART_FAILED, ROLLBACK, STALLS_BY_DEFECT, type JobWish } from './manifests.js';
+import { isFoundBeforehand, RESTART_FAILED, ROLLBACK, STALLS_BY_DEFECT, TRIAL, type JobWish } from './manifests.js';
 
 /** The Flink version on which the status says to resume the job. */
 export const advisedVersion = ({ resource }: JobStory): string | undefined =>
   /Resume the job on v(\d+_\d+)/.exec(resource.object.status?.error ?? '')?.[1].replace('_', '.');
 
+const hasTrial = ({ warm, options }: JobWish) => !!warm || options.includes(TRIAL);
+
 export function mustRollBack(job: JobStory): boolean {
-  const { options, ha, defect, suspended, warm } = job.resource.wish;
+  const { options, ha, defect, suspended } = job.resource.wish;
   // The last stable spec is lost with the status.
   const isOnlyEdit = job.wasLeftAlone && !job.forgot && job.asks.wishes.length === 2;
-  const fails = defect === 'throws' || (defect === 'crashes' && !warm);
+  const fails = (defect === 'throws' || defect === 'crashes') && !hasTrial(job.resource.wish);
   return isOnlyEdit && ha && options.includes(ROLLBACK) && fails && !suspended && !job.hasLackedDirectories;
 }
 
@@ -27,8 +29,12 @@ export function faultOfStall(job: JobStory, reason: string): string | false {
   const run = world.flink.processing(job.name);
   const last = job.runs.at(-1);
   const [healthy, ...edits] = job.asks.wishes;
+  const isStoppedByTrial = (edit: JobWish) => hasTrial(edit) && !!edit.defect && edit.redeploy === healthy.redeploy;
   const isRefused = (edit: JobWish) =>
-    !edit.suspended && (isFoundBeforehand(edit.defect) || (job.bareEdits.has(edit) && missesDirectories(job, edit)));
+    !edit.suspended &&
+    (isFoundBeforehand(edit.defect) ||
+      isStoppedByTrial(edit) ||
+      (job.bareEdits.has(edit) && missesDirectories(job, edit)));
   if (job.wasLeftAlone && edits.length > 0 && edits.every(isRefused) && !isLive(run))
     return 'and a bad edit has stopped the job';
   if (mustRollBack(job)) {
@@ -47,6 +53,7 @@ export function faultOfStall(job: JobStory, reason: string): string | false {
   if (wish.suspended) return 'but nothing stands in the way of a suspend';
   // Each rollback is judged when it happens.
   if (reason === 'RolledBack') return !isLive(run) && 'but no job runs';
+  if (reason === 'TrialFailed' && !hasTrial(wish)) return 'but it asks for no trial';
   if (STALLS_BY_DEFECT[wish.defect]?.test(reason)) return false;
   if (reason === 'JobNotFound' && job.mishaps.has('traceless')) return false;
   // It ran without directories, and its user has since asked for its state to be kept.

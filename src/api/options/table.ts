@@ -46,6 +46,7 @@ const namespaceNames: is.OptionType<string[]> = {
 // prettier-ignore
 export const OPTIONS = {
   'job.upgrade.strategy': resource(is.oneOf('cold', 'warm'), 'cold', '`warm` starts the new cluster before it stops the job, and so needs room for both.'),
+  'job.upgrade.trial.enabled': resource(is.flag, undefined, "Run the new `main()` up to `execute()`, and compare its graph with the job's state, before stopping the running job. Unless set, on where the strategy is `warm`."),
   'job.upgrade.checks.enabled': resource(is.flag, 'true', 'Find out whether a new spec can start before stopping the running job.'),
   'job.upgrade.checks.timeout': resource(is.period, '2 min', 'How long a check that gives no answer may hold up an upgrade.'),
   'job.upgrade.ignore-pending-savepoint': resource(is.flag, 'false', 'Upgrade without waiting for a savepoint in progress.'),

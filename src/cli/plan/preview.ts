@@ -4,13 +4,14 @@ import type { ResolvedSpec } from '../../flink/model/resolved-spec.js';
 import { viewCluster } from '../../service/cluster-view.js';
 import type { Verdict } from '../../reconciler/verdict.js';
 import { recordStep } from '../../reconciler/job/act/act.js';
-import { designSpare } from '../../reconciler/job/act/warm.js';
+import { designSpare } from '../../reconciler/job/act/spare.js';
 import { fetchFact } from '../../reconciler/job/observe/fetch.js';
 import { observe, situationOf } from '../../reconciler/job/observe/observe.js';
 import { findTraces } from '../../reconciler/job/observe/traces.js';
 import type { Pass } from '../../reconciler/job/pass.js';
 import { plan } from '../../reconciler/job/plan/plan.js';
 import { savepointDirOf } from '../../reconciler/job/plan/restore.js';
+import { doWithout } from '../../reconciler/job/plan/spare.js';
 import { needsAction, targetOf } from '../../reconciler/job/plan/target.js';
 import { CannotCheckError } from '../../reconciler/job/preflight/cannot-check.js';
 import { checkSpec } from '../../reconciler/job/preflight/check-spec.js';
@@ -18,7 +19,7 @@ import type { Situation } from '../../reconciler/job/situation.js';
 import { updateStatusFrom } from '../../reconciler/job/state/observed.js';
 import { updateRecord } from '../../reconciler/job/state/transitions.js';
 import { recordSpare } from '../../reconciler/job/state/warm.js';
-import type { Action, Fetch, Step } from '../../reconciler/job/step.js';
+import type { Action, Fetch, Step, StepOf } from '../../reconciler/job/step.js';
 
 const MAX_STEPS = 60;
 
@@ -94,10 +95,14 @@ async function assumeDone(walk: Walk, situation: Situation, step: Action): Promi
     case 'release':
       return void (pass.seen.cluster = { ...pass.seen.cluster, jobManager: 'present' });
     case 'prepare':
-      return prepareSpare(walk, pass.expand(step.model));
+      return prepareSpare(walk, step);
     case 'release-spare':
     case 'rehearse':
       return readySpare(pass);
+    case 'pass-trial':
+      return void prediction.notes.push(trialNote(situation));
+    case 'skip-trial':
+      return void prediction.notes.push(`There is no trial, because ${step.why}`);
     case 'go-cold':
       return void prediction.notes.push(`The upgrade is cold, because ${step.why}`);
     case 'retire':
@@ -107,7 +112,7 @@ async function assumeDone(walk: Walk, situation: Situation, step: Action): Promi
     case 'hand-over':
       Object.assign(prediction, step.action === 'submit' ? { inherits: !!step.inherited } : { warm: true });
       return prediction.stop ? 'restart' : 'start';
-    case 'submit-warm-job':
+    case 'release-job':
       prediction.restore = pass.record.restore;
       return 'start';
     case 'scale':
@@ -120,6 +125,7 @@ async function assumeDone(walk: Walk, situation: Situation, step: Action): Promi
     case 'accept':
     case 'stopped':
     case 'confirm':
+    case 'fail-trial':
     case 'discard-spare':
     case 'switch-cluster':
   }
@@ -171,17 +177,22 @@ async function endRun({ pass, prediction }: Walk, situation: Situation): Promise
   pass.apply(updateStatusFrom, situationOf(pass));
 }
 
-async function prepareSpare(walk: Walk, model: ResolvedSpec): Promise<void> {
+async function prepareSpare(walk: Walk, step: StepOf<'prepare'>): Promise<void> {
   const { pass } = walk;
-  const { cluster, noRoom } = await designSpare(pass, model);
-  if (noRoom) return void (await follow(walk, situationOf(pass), { action: 'go-cold', why: noRoom }));
-  pass.apply(recordSpare, cluster.clusterId, model.ha, 'new');
+  const { spare, noRoom } = await designSpare(pass, step);
+  if (noRoom) return void (await follow(walk, situationOf(pass), doWithout(step.role, noRoom)));
+  pass.apply(recordSpare, { ...spare, deploymentUid: 'new' });
   readySpare(pass);
+}
+
+function trialNote({ desired }: Situation): string {
+  const fits = desired?.upgradeMode === 'stateless' ? '' : ', and whether the state fits the new job';
+  return `Only the trial can tell whether main() runs${fits}; if not, the job is not stopped`;
 }
 
 function readySpare({ seen, ref }: Pass): void {
   const cluster = { ...viewCluster({ pods: [] }, ref), jobManager: 'present' } as const;
-  seen.spare = { cluster, slots: Infinity, jobs: [], rehearsed: true };
+  seen.spare = { cluster, gate: { state: 'held', operators: [] }, slots: Infinity, jobs: [], rehearsed: true };
 }
 
 function removeCluster(pass: Pass): void {
@@ -198,6 +209,7 @@ async function fetchHarmlessly({ pass, prediction }: Walk, step: Fetch): Promise
   const { seen, stored } = pass;
   if (step.at === 'traces')
     return void (seen.traces = await findTraces(pass, withoutZooKeeper(pass.expand(step.model))));
+  if (step.at === 'fit') return void (seen.fit = { snapshot: 'none' });
   if (step.at !== 'ha' || step.settings.type !== 'zookeeper') return fetchFact(pass, step);
   prediction.notes.push('ZooKeeper was not asked; it is taken to hold the metadata of the last run, and no other');
   const { jobId } = stored.job;

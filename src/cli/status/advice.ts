@@ -24,6 +24,10 @@ const advice = (logs: string, pods: string): [reason: RegExp, next: string][] =>
     /^WarmClusterNotReady$/,
     'Repair the new cluster, revert the edit, or set kubernetes.operator.job.upgrade.strategy to cold',
   ],
+  [
+    /^TrialNotReady$/,
+    'Repair the trial cluster, revert the edit, or set kubernetes.operator.job.upgrade.trial.enabled to false',
+  ],
   [/^RolledBack$/, 'Find in the Events why the new spec failed, then apply a corrected one'],
   [
     /^SavepointError$/,

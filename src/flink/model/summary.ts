@@ -1,5 +1,6 @@
 import type { RunSetup } from '../../api/record.js';
 import { skipsStatsCache } from '../config/stats-cache.js';
+import { gateObstacle } from '../gate/cluster.js';
 import { slotsNeeded, warmObstacle } from '../warm/cluster.js';
 import { mountsOf, type Mounts } from './durability.js';
 import { withImpliedHa } from './implied-ha.js';
@@ -29,6 +30,8 @@ export interface SpecSummary extends Pick<
   slots: number;
   /** Why its job cannot run on a warm cluster. */
   warmObstacle?: string;
+  /** Why its job cannot have a trial. */
+  trialObstacle?: string;
   /** Its cluster is launched with Flink's cache of checkpoint statistics off. */
   freshStats: boolean;
   /** Its checkpoints may refer to the files of the savepoint that it restores. */
@@ -63,6 +66,7 @@ export function summarizeSpec(model: ResolvedSpec): SpecSummary {
     jobName: model.config.get('pipeline.name'),
     slots: slotsNeeded(model),
     warmObstacle: warmObstacle(model),
+    trialObstacle: gateObstacle(model),
     freshStats: skipsStatsCache(model),
     claims: claimsSavepoint(model),
   };

@@ -7,13 +7,15 @@ import type { CheckResult } from './situation.js';
 
 /** What is remembered of a resource between passes. Losing it costs a request or some caution, never safety. */
 export interface Memory {
-  /** The generation that the next five are about. */
+  /** The generation that the next six are about. */
   generation: number;
   /** Its warnings and its differences have been reported. */
   announced?: boolean;
   checks?: CheckResult;
   /** When a check first could not be made. */
   uncheckedSince?: number;
+  /** When the trial first could not read the job's newest snapshot. */
+  unreadSince?: number;
   cannotScale?: boolean;
   /** Why the last pass failed. It stays in status until a pass gets further. */
   failure?: Verdict;
@@ -25,7 +27,7 @@ export interface Memory {
   pruned?: { sent: DeploymentStatus; stored: string };
   /** A session job's next jar, fetched before its running job is stopped. */
   jar?: { uri?: string; file: Jar };
-  /** The uid of the spare cluster that has had its rehearsal. */
+  /** The spare cluster's JobManager process that has had its rehearsal. */
   rehearsedOn?: string;
   failover?: FailoverMemory;
   warnedOfJobId?: boolean;

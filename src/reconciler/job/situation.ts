@@ -2,6 +2,7 @@
 import type { Options } from '../../api/options.js';
 import type { RestorePoint, Run } from '../../api/record.js';
 import type { SavedRecord } from '../../api/restore-record.js';
+import type { Gate } from '../../flink/gate/gate.js';
 import type { SpecSummary } from '../../flink/model/summary.js';
 import type { CheckpointStats, JobOverview, Outcome } from '../../flink/rest/rest.js';
 import type { ClusterView } from '../../service/cluster-view.js';
@@ -46,13 +47,20 @@ export interface SessionJobSummary {
   stalledBy?: string;
 }
 
-/** The cluster that a warm upgrade is starting. `slots` and `jobs` are known once its JobManager answers. */
+/** The cluster that an upgrade has started beside the running one. The optional parts are known once its JobManager answers. */
 export interface SpareView {
   cluster: ClusterView;
+  gate?: Gate;
   slots?: number;
   jobs?: JobOverview[];
   rehearsed: boolean;
 }
+
+/** How the graph that a spare cluster holds fits the running job's newest snapshot. */
+export type Fit =
+  | { snapshot: 'none' }
+  | { snapshot: 'read'; path: string; misfits: string[] }
+  | { snapshot: 'unread'; why: string; since: number };
 
 /** What one pass has seen. The optional facts cost a request each, so the plan asks for those it needs. */
 export interface Observation {
@@ -92,6 +100,9 @@ export interface Observation {
   inStorage?: { path?: string };
   sessionJobs?: SessionJobSummary[];
   spare?: SpareView;
+  fit?: Fit;
+  /** The gate of the warm cluster that the job was handed over to. */
+  gate?: Gate;
   /** The id of a cluster of this resource that its record does not know. */
   stray?: string;
   /** Whether the resource goes because its CRD does, or because of something that cannot be told. */

@@ -4,6 +4,7 @@ import type { Draft } from './state/draft.js';
 import { recordStopIntent, recordStoppedRun } from './state/stopping.js';
 import { isTerminal } from './state/stored-state.js';
 import { recordAccepted, recordConfirmed, updateRecord } from './state/transitions.js';
+import { recordTrialFailed, recordTrialPassed, recordTrialSkipped } from './state/trial.js';
 import { recordCold, recordOwnName, recordSpareDiscarded } from './state/warm.js';
 import type { Action, StepOf } from './step.js';
 
@@ -47,9 +48,12 @@ const RULES: { [Name in Action['action']]: StepRule<StepOf<Name>> } = {
   release: { needsLiveView: true, needsOldClusterGone: false },
   prepare: { needsLiveView: false, needsOldClusterGone: true },
   'release-spare': { needsLiveView: false, needsOldClusterGone: false },
+  'pass-trial': { needsLiveView: false, needsOldClusterGone: false, record: recordTrialPassed },
+  'fail-trial': { needsLiveView: false, needsOldClusterGone: false, record: recordTrialFailed },
+  'skip-trial': { needsLiveView: false, needsOldClusterGone: false, record: recordTrialSkipped },
   rehearse: { needsLiveView: false, needsOldClusterGone: false },
   'hand-over': { needsLiveView: unlessJustEnded, needsOldClusterGone: true },
-  'submit-warm-job': { needsLiveView: false, needsOldClusterGone: true },
+  'release-job': { needsLiveView: false, needsOldClusterGone: true },
   'go-cold': { needsLiveView: false, needsOldClusterGone: false, record: recordCold },
   'discard-spare': { needsLiveView: false, needsOldClusterGone: true, record: recordSpareDiscarded },
   retire: { needsLiveView: false, needsOldClusterGone: false },

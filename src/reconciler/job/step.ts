@@ -1,6 +1,6 @@
 // The planner's output.
 import type { UpgradeMode } from '../../api/job.js';
-import type { OperatorRecord, Purpose, RestorePoint, Run, Stop } from '../../api/record.js';
+import type { OperatorRecord, Purpose, RestorePoint, Run, SpareRole, Stop } from '../../api/record.js';
 import type { RestoreRecord } from '../../api/restore-record.js';
 import type { HaSettings } from '../../flink/ha/ha.js';
 import type { SpecSummary } from '../../flink/model/summary.js';
@@ -38,11 +38,11 @@ export interface Target {
 export type Fetch =
   | {
       action: 'fetch';
-      at: 'savepoint' | 'crd' | 'session-jobs' | 'storage' | 'spare' | 'restore-record';
+      at: 'savepoint' | 'crd' | 'session-jobs' | 'storage' | 'spare' | 'gate' | 'restore-record';
     }
   | { action: 'fetch'; at: 'checkpoints'; jobId?: string }
   | { action: 'fetch'; at: 'ha'; settings: HaSettings }
-  | { action: 'fetch'; at: 'prior-state' | 'traces' | 'ha-rights'; model: SpecSummary };
+  | { action: 'fetch'; at: 'prior-state' | 'traces' | 'ha-rights' | 'fit'; model: SpecSummary };
 
 export type Wait = { action: 'wait'; verdict: Verdict; againInMs: number };
 
@@ -79,12 +79,16 @@ export type Step =
   | { action: 'confirm'; target: Target; outdated?: true }
   /** Let the recorded Deployment start. */
   | { action: 'release' }
-  /** The steps of a warm upgrade: start a spare cluster, warm it up, and move the stopped job to it. */
-  | { action: 'prepare'; model: SpecSummary }
+  /** The steps of a warm upgrade: start a spare cluster, judge its trial, warm it up, and move the stopped job to it. */
+  | { action: 'prepare'; model: SpecSummary; role: SpareRole }
   | { action: 'release-spare' }
+  | { action: 'pass-trial'; proof: string }
+  | { action: 'fail-trial'; failure: string }
+  | { action: 'skip-trial'; why: string }
   | { action: 'rehearse'; model: SpecSummary }
   | { action: 'hand-over'; target: Target; restore: RestorePoint }
-  | { action: 'submit-warm-job' }
+  /** Let the warm cluster submit the job that it holds. */
+  | { action: 'release-job' }
   | { action: 'go-cold'; why: string }
   | { action: 'discard-spare' }
   /** Remove a cluster that is no longer needed. `meanwhile` is what would be done otherwise. */

@@ -1,4 +1,4 @@
-import { refusalOf, stateOf, type Operator, type OperatorState } from './graph.js';
+import { allowsNonRestoredState, refusalOf, stateOf, type Operator, type OperatorState } from './graph.js';
 import type { HaStore, Retained } from './ha-store.js';
 import type { Settings } from './settings.js';
 import { canonicalPath, type Snapshot, type StateStore } from './state-store.js';
@@ -55,9 +55,7 @@ export class Checkpoints {
     if (path && !stored) return { fromHa, failure: notFound(path) };
 
     const { operators: state = [] } = this.newest ?? stored ?? {};
-    const allowNonRestoredState = ['state-recovery', 'savepoint'].some((prefix) =>
-      settings.is(`execution.${prefix}.ignore-unclaimed-state`, 'true'),
-    );
+    const allowNonRestoredState = allowsNonRestoredState(settings);
     const refusal = refusalOf({ path, fromHa, state, operators, parallelism, allowNonRestoredState });
     if (refusal) return { fromHa, failure: `java.lang.IllegalStateException: ${refusal}` };
     this.#state = stateOf(operators, parallelism, state);

@@ -35,6 +35,9 @@ export function stateOf(operators: Operator[], parallelism: number, restored: Op
   }));
 }
 
+export const allowsNonRestoredState = (settings: Settings): boolean =>
+  ['state-recovery', 'savepoint'].some((prefix) => settings.is(`execution.${prefix}.ignore-unclaimed-state`, 'true'));
+
 export interface Restore {
   path: string | undefined;
   fromHa: boolean;

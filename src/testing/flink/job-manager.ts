@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Clock } from '../../kube/clock.js';
 import { deployments } from '../../kube/kinds.js';
 import type { Host } from '../workloads/kubelet.js';
+import { Gate, isGated } from './gate/gate.js';
 import { buildOperators } from './graph.js';
 import { HaStore, usesKubernetesHa, type JobGraph } from './ha-store.js';
 import { Job, type JobHost } from './job.js';
@@ -9,11 +10,7 @@ import type { Launch } from './launch.js';
 import type { Settings } from './settings.js';
 import type { SlotPool } from './slot-pool.js';
 import { TaskManagerPods } from './task-manager-pods.js';
-import type { Subject, World } from './world.js';
-
-export const MAIN_FAILURE =
-  'org.apache.flink.client.program.ProgramInvocationException: The main method caused an error: simulated failure\n' +
-  'Caused by: java.lang.IllegalStateException: simulated failure in main()';
+import { MAIN_FAILURE, type Subject, type World } from './world.js';
 
 /** The leading JobManager process of one cluster. All that it holds is lost with it. */
 export class JobManager implements JobHost {
@@ -24,6 +21,8 @@ export class JobManager implements JobHost {
   readonly jars = new Map<string, string>();
   /** The results of asynchronous operations; `undefined` while one is in progress. */
   readonly operations = new Map<string, object | undefined>();
+  /** Set by `start`, where the entry class is the gate. */
+  gate: Gate | undefined;
   readonly #taskManagerPods: TaskManagerPods | undefined;
 
   constructor(
@@ -49,7 +48,9 @@ export class JobManager implements JobHost {
       if (this.#hasResult(graph.jobId)) this.#cleanUp(graph.jobId);
       else this.#run(graph, this.isSuccessor);
     }
-    if (this.launch.role === 'application') this.clock.after(this.world.timings.mainMs, () => this.#runApplication());
+    if (isGated(this.launch)) this.gate = new Gate(this.launch, (jobId) => this.#knows(jobId));
+    if (this.launch.role === 'application' && this.gate?.now.state !== 'released')
+      this.clock.after(this.world.timings.mainMs, () => this.#runApplication());
     this.rebalance();
   }
 
@@ -59,8 +60,7 @@ export class JobManager implements JobHost {
 
   /** Gives nothing if a job of that id is known, running or ended. */
   submit(graph: JobGraph, restartedByFlink = false): Job | undefined {
-    if (this.jobs.has(graph.jobId) || this.#hasResult(graph.jobId)) return undefined;
-    return this.#run(graph, restartedByFlink);
+    return this.#knows(graph.jobId) ? undefined : this.#run(graph, restartedByFlink);
   }
 
   rebalance(): void {
@@ -106,8 +106,10 @@ export class JobManager implements JobHost {
   #runApplication(): void {
     const { settings } = this.launch;
     const { resource, jar } = this.subject;
-    const { main, operators: declared } = this.world.misbehaviourOf(this.subject);
+    const misbehaviour = this.world.misbehaviourOf(this.subject);
+    const { main, operators: declared } = misbehaviour;
     if (main === 'hang') return void this.clock.after(1000, () => this.#runApplication());
+    if (this.gate) return this.gate.endMain(misbehaviour);
     const operators = buildOperators(declared, settings);
     const graph = { jobId: this.#applicationJobId(settings), resource, jar, operators, settings: settings.values };
     if (!main) return void this.submit(graph, this.isSuccessor);
@@ -131,6 +133,10 @@ export class JobManager implements JobHost {
     const { settings, clusterId } = this.launch;
     const usual = `${settings.text('high-availability.storageDir')}/job-result-store/${clusterId}`;
     return `${settings.text('job-result-store.storage-path') ?? usual}/${jobId}.json`;
+  }
+
+  #knows(jobId: string): boolean {
+    return this.jobs.has(jobId) || this.#hasResult(jobId);
   }
 
   /** Without HA the results are only in memory, so a restarted JobManager runs a finished job again. */

@@ -2,9 +2,10 @@ import { refuse, type Reply } from '../server/requests.js';
 import { unreachable } from '../server/service-proxy.js';
 import { buildOperators } from './graph.js';
 import type { JobGraph } from './ha-store.js';
-import { MAIN_FAILURE, type JobManager } from './job-manager.js';
+import type { JobManager } from './job-manager.js';
 import { isAtLeast } from './launch.js';
 import { bodyOf, HEX_ID, ok, RestError, type Call, type Routes } from './rest-call.js';
+import { MAIN_FAILURE } from './world.js';
 
 interface RunRequest {
   entryClass?: string;
@@ -20,12 +21,8 @@ interface RunRequest {
 
 const RUN_FIELDS = ['entryClass', 'programArgsList', 'parallelism', 'jobId', 'allowNonRestoredState', 'savepointPath'];
 
-/** An uploaded jar, or one that an init container's command puts in the upload directory. */
-function jarNamed({ jobManager: { jars, launch }, id }: Call): string {
-  const places = ({ command = [], args = [] }: { command?: string[]; args?: string[] }) =>
-    [...command, ...args].some((word) => word.includes(id));
-  const placed = launch.settings.text('web.upload.dir') && launch.pod.spec?.initContainers?.some(places);
-  const name = jars.get(id) ?? (placed ? id : undefined);
+function jarNamed({ jobManager: { jars }, id }: Call): string {
+  const name = jars.get(id);
   if (!name) throw new RestError(400, `Jar file ${id} does not exist`);
   return name;
 }

@@ -1,4 +1,5 @@
 import type { ApiRequest, Reply } from '../server/requests.js';
+import { gateRoutes } from './gate/routes.js';
 import type { JobManager } from './job-manager.js';
 import { actions } from './rest-actions.js';
 import { HEX_ID, RestError, type Routes } from './rest-call.js';
@@ -11,7 +12,7 @@ const compile = (routes: Routes) =>
     handle,
   }));
 
-const EVERYWHERE = compile({ ...reads, ...actions });
+const EVERYWHERE = compile({ ...reads, ...actions, ...gateRoutes });
 const WITH_JARS = [...EVERYWHERE, ...compile(jarRoutes)];
 
 /** Flink's REST API. */

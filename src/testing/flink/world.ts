@@ -31,12 +31,18 @@ export interface Subject {
   args?: string[];
 }
 
+export const MAIN_FAILURE =
+  'org.apache.flink.client.program.ProgramInvocationException: The main method caused an error: simulated failure\n' +
+  'Caused by: java.lang.IllegalStateException: simulated failure in main()';
+
 export interface Misbehaviour {
   /** `crash` exits at start-up, again and again; `hang` runs but never answers. */
   jobManager?: 'crash' | 'hang';
   main?: 'throw' | 'hang';
   /** The stateful operators that `main()` builds, in place of one with the uid `count`. */
   operators?: Operator[];
+  /** A warm or trial cluster cannot hold the job, as on a Flink whose internals have changed. */
+  gate?: 'unsupported';
   /** The job fails over shortly after each time it starts to process. */
   restartLoop?: boolean;
   /** `fail-after-writing` completes the savepoint of a stop, and then fails the job. */

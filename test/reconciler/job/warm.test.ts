@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { expect } from 'chai';
 import { crds } from '../../../src/api/crds.js';
 import {
@@ -6,12 +5,10 @@ import {
   customResourceDefinitions,
   deployments,
   ingresses,
-  pods,
   resourceQuotas,
   services,
 } from '../../../src/kube/kinds.js';
 import { VERTEX_ID } from '../../../src/testing/flink/rest-reads.js';
-import { scratchFolders } from '../../operator/support.js';
 import { optionsOf, Rig } from '../../support/rig.js';
 
 const WARM = { 'kubernetes.operator.job.upgrade.strategy': 'warm' };
@@ -33,6 +30,8 @@ const oneCluster = (rig) =>
 const gapOf = (rig) => rig.runs().at(-1).intervals[0].from - rig.runs().at(-2).intervals.at(-1).to;
 const reaches = (rig, reason) => rig.until(() => rig.holds('Reconciling')?.reason === reason);
 
+const spareJobManager = (rig) => rig.pods('jobmanager').find(({ metadata }) => metadata.labels.app !== 'orders');
+
 async function upgrade(rig) {
   rig.restart();
   await rig.ready();
@@ -41,8 +40,6 @@ async function upgrade(rig) {
 }
 
 describe('a warm upgrade', () => {
-  const folderOf = scratchFolders();
-
   for (const mode of ['native', 'standalone']) {
     for (const [upgradeMode, ha] of [
       ['savepoint', false],
@@ -120,8 +117,7 @@ describe('a warm upgrade', () => {
   const full = (rig) => (rig.cluster.kubelet.unschedulable = ({ metadata }) => metadata.labels.app !== 'orders');
   for (const [why, fields, arrange = () => undefined] of [
     ['no savepoint directory', { job: { upgradeMode: 'last-state' }, config: { 'state.savepoints.dir': '' } }],
-    ['not in the image', { job: { upgradeMode: 'savepoint', jarURI: 's3://lake/job.jar' } }],
-    ['more artifacts', { config: { 'user.artifacts.artifact-list': 's3://lake/udf.jar' } }],
+    ['cannot be held', {}, (rig) => rig.flink.misbehave({ gate: 'unsupported' })],
     ['ResourceQuota small', {}, quota],
     ['has no node', {}, full],
   ]) {
@@ -156,37 +152,47 @@ describe('a warm upgrade', () => {
     });
   }
 
-  /** Runs the pod's last init container with these files for `/opt/flink`, since the mock kubelet runs none. */
-  function exitCodeOf({ spec }, files) {
-    const folder = folderOf(files);
-    const { command, args = [] } = spec.initContainers.at(-1);
-    const [program, ...rest] = [...command, ...args].map((word) => word.replaceAll('/opt/flink', folder));
-    return spawnSync(program, rest).status;
-  }
+  it('keeps main() out of the gap, however long it takes', async () => {
+    const rig = await warmRig();
+    rig.cluster.timings.mainMs = 8 * 60_000;
+    rig.restart();
+    await rig.until(() => rig.runs().length === 2, 10 * 60_000);
+    rig.expectUnbroken(2);
+    expect(gapOf(rig)).to.be.below(500);
+  });
 
-  for (const field of ['state', 'lastState']) {
-    it(`is cold, and says so, given more jars in usrlib, as a container's ${field} shows`, async () => {
-      const rig = await warmRig({ job: { upgradeMode: 'savepoint', jarURI: 'local:///opt/flink/usrlib/job.jar' } });
-      rig.flink.misbehave({ jobManager: 'hang' }, ({ clusterId }) => clusterId !== 'orders');
-      rig.restart();
-      const pod = await rig.until(() =>
-        rig
-          .pods('jobmanager')
-          .find(({ metadata, status }) => metadata.labels.app !== 'orders' && status.phase === 'Running'),
-      );
-      expect(exitCodeOf(pod, { 'usrlib/job.jar': '' })).to.equal(0);
-      const exitCode = exitCodeOf(pod, { 'usrlib/job.jar': '', 'usrlib/udf.jar': '' });
-      const initContainerStatuses = [
-        { name: pod.spec.initContainers.at(-1).name, [field]: { terminated: { exitCode } } },
-      ];
-      rig.api.edit(pods, pod.metadata, { status: { initContainerStatuses } });
-      await rig.until(() => rig.holds('Ready'), 60_000);
-      await oneCluster(rig);
-      rig.expectUnbroken(2);
-      expect(clusters(rig)).to.deep.equal(['orders']);
-      expect(rig.events('ColdUpgrade')[0].message).to.include('more jars in usrlib');
+  it('takes a remote jar, and more artifacts', async () => {
+    const rig = await warmRig({
+      job: { upgradeMode: 'savepoint', jarURI: 's3://lake/job.jar', entryClass: 'a.Main' },
+      config: { 'user.artifacts.artifact-list': 's3://lake/udf.jar' },
     });
-  }
+    await upgrade(rig);
+    expect(gapOf(rig)).to.be.below(500);
+    expect(rig.runs()[1]).to.include({ jar: 's3://lake/job.jar', entryClass: 'a.Main' });
+  });
+
+  it('stops no job until a JobManager that has restarted holds the new one again', async () => {
+    const rig = await warmRig();
+    rig.restart();
+    await reaches(rig, 'Rehearsing');
+    const mend = rig.flink.misbehave({ main: 'hang' });
+    rig.cluster.kubelet.crash(spareJobManager(rig));
+    await rig.clock.advance(120_000);
+    rig.expectUnbroken(1);
+    mend();
+    await rig.readyAfterRuns(2);
+    expect(gapOf(rig)).to.be.below(500);
+  });
+
+  it('repeats a release that did not arrive', async () => {
+    const rig = await warmRig();
+    const lift = rig.api.intercept(({ proxyPath }) =>
+      proxyPath?.endsWith('/release') ? (lift(), { status: 502 }) : undefined,
+    );
+    await upgrade(rig);
+    rig.expectUnbroken(2);
+    expect(clusters(rig)).to.not.include('orders');
+  });
 
   it('leaves the job running when its new cluster is not ready in time, and goes on if it comes up later', async () => {
     const rig = await warmRig({ config: optionsOf({ 'deployment.readiness.timeout': '40 s' }) });
@@ -198,7 +204,7 @@ describe('a warm upgrade', () => {
     await rig.clock.advance(60_000);
     rig.expectUnbroken(1);
     mend();
-    rig.cluster.kubelet.crash(rig.pods('jobmanager').find(({ metadata }) => metadata.labels.app !== 'orders'));
+    rig.cluster.kubelet.crash(spareJobManager(rig));
     await rig.readyAfterRuns(2);
     rig.expectUnbroken(2);
   });
@@ -223,8 +229,9 @@ describe('a warm upgrade', () => {
 
   it('goes on when the rehearsal fails', async () => {
     const rig = await warmRig();
-    rig.api.intercept(({ proxyPath }) => (proxyPath === '/jars/upload' ? { status: 500 } : undefined));
+    rig.api.intercept(({ proxyPath }) => (proxyPath?.endsWith('/rehearse') ? { status: 500 } : undefined));
     await upgrade(rig);
+    expect(rig.events('RehearsalFailed')).to.have.length(1);
     rig.expectUnbroken(2);
     expect(gapOf(rig)).to.be.below(500);
   });
@@ -233,6 +240,7 @@ describe('a warm upgrade', () => {
     const config = {
       'kubernetes.operator.deployment.rollback.enabled': 'true',
       'kubernetes.operator.deployment.readiness.timeout': '20 s',
+      'kubernetes.operator.job.upgrade.trial.enabled': 'false',
     };
     const rig = await warmRig({ config });
     rig.flink.misbehave({ main: 'throw' }, ({ args }) => args?.includes('bad'));
@@ -272,6 +280,29 @@ describe('a warm upgrade', () => {
       await oneCluster(rig);
       rig.expectUnbroken(2);
     });
+
+    for (const ha of [true, false]) {
+      it(`ends with one restored run when the new JobManager dies while ${phase}, ${ha ? 'with' : 'without'} HA`, async () => {
+        const rig = await warmRig({ ha });
+        const crash = () => rig.cluster.kubelet.crash(spareJobManager(rig));
+        // The release follows the write at once, so it is kept from arriving.
+        const lift = rig.api.intercept(({ proxyPath }) => {
+          if (phase !== 'Starting' || !proxyPath?.endsWith('/release')) return;
+          lift();
+          crash();
+          return { status: 502 };
+        });
+        rig.restart();
+        await reaches(rig, phase);
+        if (phase !== 'Starting') {
+          await rig.until(() => spareJobManager(rig)?.status.phase === 'Running');
+          crash();
+        }
+        await rig.ready();
+        await oneCluster(rig);
+        rig.expectUnbroken(2);
+      });
+    }
 
     it(`follows a further edit, a suspend and a deletion made while ${phase}`, async () => {
       const edited = await begin();
@@ -373,15 +404,6 @@ describe('a warm upgrade', () => {
     const rig = await warmRig({ taskManager: { replicas: 3, resource: { cpu: 1, memory: '2g' } } });
     await upgrade(rig);
     expect(rig.runs().map(({ parallelism }) => parallelism)).to.deep.equal([3, 3]);
-  });
-
-  it("gives the jar's container the variables that its mounts are named by", async () => {
-    const env = [{ name: 'POD', valueFrom: { fieldRef: { fieldPath: 'metadata.name' } } }];
-    const volumeMounts = [{ name: 'logs', mountPath: '/opt/flink/log', subPathExpr: '$(POD)' }];
-    const containers = [{ name: 'flink-main-container', env, volumeMounts }];
-    const rig = await warmRig({ podTemplate: { spec: { containers, volumes: [{ name: 'logs', emptyDir: {} }] } } });
-    await upgrade(rig);
-    expect(rig.pods('jobmanager')[0].spec.initContainers.at(-1).env).to.deep.include(env[0]);
   });
 
   it('leaves no cluster when the edit can be made in place after all', async () => {

@@ -6,7 +6,7 @@ import { jobEdits, jobFaults } from '../job-moves.js';
 import { JobOracle } from '../job-oracle.js';
 import { JobStory } from '../job-story.js';
 import { clusterSpecOf, HA_SETTINGS, imageOf, jobSpecOf, optionsOf, someCluster, someJob } from '../manifests.js';
-import { RESTART_FAILED, ROLLBACK, SAVEPOINT_ON_DELETION } from '../manifests.js';
+import { RESTART_FAILED, ROLLBACK, SAVEPOINT_ON_DELETION, TRIAL, type Defect } from '../manifests.js';
 import { recordMoves } from '../record-moves.js';
 import { reinstallCrd, Resource } from '../resource.js';
 import type { Scenario } from '../schedule.js';
@@ -14,6 +14,7 @@ import type { World } from '../world.js';
 
 const NAME = 'orders';
 const OPTIONS = [ROLLBACK, RESTART_FAILED, SAVEPOINT_ON_DELETION, 'job.upgrade.last-state.job-cancel.enabled'];
+const DEFECTS: Defect[] = ['invalid', 'image', 'image', 'account', 'throws', 'throws', 'crashes'];
 
 function specOf(wish) {
   const options = wish.options.filter((name) => wish.ha || name !== ROLLBACK);
@@ -22,7 +23,11 @@ function specOf(wish) {
 
 /** One FlinkDeployment with a job. With `warm`, its upgrades take turns between two more clusters. */
 export function application(world: World, { warm = false } = {}): Scenario {
-  const first = { ...someCluster(world), ...someJob(world, OPTIONS), ...(warm && { warm }) };
+  const first = {
+    ...someCluster(world),
+    ...someJob(world, warm ? [...OPTIONS, TRIAL] : OPTIONS),
+    ...(warm && { warm }),
+  };
   const resource = new Resource(world, flinkDeployments, NAME, first, specOf);
   const mayLackHa = () =>
     job.hasLackedDirectories || job.asks.saidStateless || job.asks.wishes.some(({ ha }) => ha === false);
@@ -33,7 +38,7 @@ export function application(world: World, { warm = false } = {}): Scenario {
     hasHa: () => current().hasHa(),
     isLeaving: () => current().isLeaving() || resource.says.reason === 'RemovingCluster',
     reruns: () => current() === own && !own.isLeaving() && !own.hasHa(),
-    wasSubmitted: () => current() !== own,
+    wasSubmitted: () => false,
     directories: (wish) => [wish.directories ?? world.defaults.directories],
     image: imageOf,
     leftovers: () => own.leftovers(),
@@ -58,7 +63,7 @@ export function application(world: World, { warm = false } = {}): Scenario {
     subjects: [oracle],
     jobs: [job],
     edits: [
-      [26, oneOf(jobEdits(job, ['invalid', 'image', 'image', 'account', 'throws', 'throws', 'crashes']))],
+      [26, oneOf(jobEdits(job, warm ? [...DEFECTS, 'unfit', 'unfit', 'unfit'] : DEFECTS))],
       [1.5, (dice) => job.edit({ ha: dice.pick(HA_SETTINGS.filter((ha) => ha !== resource.wish.ha)) })],
       [1, () => job.edit({ version: resource.wish.version === '1.20' ? '2.1' : '1.20' })],
       [warm ? 1 : 0, () => job.edit({ warm: !resource.wish.warm })],

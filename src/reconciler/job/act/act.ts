@@ -14,9 +14,10 @@ import { ruleOf } from '../step-rules.js';
 import { observed } from './cluster.js';
 import { finalize } from './finalize.js';
 import { retire } from './retire.js';
+import { prepare, releaseSpare } from './spare.js';
 import { sendStop, storeStopped, tearDown } from './stop.js';
 import { release } from './submit.js';
-import { handOver, prepare, rehearseOnSpare, releaseSpare, repeatRun } from './warm.js';
+import { handOver, rehearseOnSpare, releaseJob } from './warm.js';
 
 /** Applies what a step records before anything is done. Says whether the record now speaks of another run or cluster. */
 export function recordStep(pass: Pass, situation: Situation, step: Action): boolean {
@@ -40,6 +41,9 @@ export async function act(pass: Pass, situation: Situation, step: Action): Promi
   switch (step.action) {
     case 'update-record':
     case 'accept':
+    case 'pass-trial':
+    case 'fail-trial':
+    case 'skip-trial':
     case 'go-cold':
     case 'discard-spare':
       return 'plan';
@@ -81,15 +85,15 @@ export async function act(pass: Pass, situation: Situation, step: Action): Promi
     case 'release':
       return release(pass, observed(pass, situation), situation.seen.cluster.mode);
     case 'prepare':
-      return prepare(pass, pass.expand(step.model));
+      return prepare(pass, step);
     case 'release-spare':
       return releaseSpare(pass, situation);
     case 'rehearse':
       return rehearseOnSpare(pass, situation, pass.expand(step.model));
     case 'hand-over':
       return handOver(pass, situation, step);
-    case 'submit-warm-job':
-      return repeatRun(pass);
+    case 'release-job':
+      return releaseJob(pass);
     case 'retire':
       return retire(pass, step);
     case 'finalize':

@@ -1,3 +1,4 @@
+import { readGate } from '../../../flink/gate/gate.js';
 import { withImpliedHa } from '../../../flink/model/implied-ha.js';
 import { isCrdTerminating } from '../../../kube/crd-deletion.js';
 import type { Pass } from '../pass.js';
@@ -6,6 +7,7 @@ import { findEarlierState, findNewestState } from '../restore/failover.js';
 import { readRestoreRecord } from '../restore/restore-record.js';
 import { readSessionJobs } from '../session/session-jobs.js';
 import type { Fetch } from '../step.js';
+import { observeFit } from './fit.js';
 import { readOwnHa } from './ha-access.js';
 import { askFlink } from './observe.js';
 import { observeSpare } from './other-clusters.js';
@@ -49,6 +51,11 @@ export async function fetchFact(pass: Pass, step: Fetch): Promise<void> {
     case 'spare':
       seen.spare = await observeSpare(pass);
       return;
+    case 'fit':
+      seen.fit = await observeFit(pass, pass.expand(step.model));
+      return;
+    case 'gate':
+      return askFlink(pass, seen, async () => (seen.gate = await readGate(pass.flink)));
     case 'session-jobs':
       seen.sessionJobs = await readSessionJobs(pass);
       pass.fenced = false;

@@ -1,11 +1,12 @@
 import type { OperatorRecord } from '../../../api/record.js';
+import { readGate, type Gate } from '../../../flink/gate/gate.js';
 import { clusterIdsOf } from '../../../flink/warm/cluster.js';
 import { readCluster } from '../../../service/cluster-objects.js';
 import { viewCluster, type ClusterView } from '../../../service/cluster-view.js';
 import type { Pass } from '../pass.js';
 import type { SpareView } from '../situation.js';
 
-/** The cluster that a warm upgrade is starting. */
+/** The cluster that an upgrade has started beside the running one. */
 export async function observeSpare(pass: Pass): Promise<SpareView> {
   const { kube, ref, environment, memory } = pass;
   const { id: clusterId = '', deploymentUid } = pass.record.spare ?? {};
@@ -16,17 +17,23 @@ export async function observeSpare(pass: Pass): Promise<SpareView> {
   if (cluster?.jobManager !== 'present' || cached?.jobManager?.metadata.uid !== deploymentUid) {
     cluster = viewCluster(await readCluster(kube, where), owner);
   }
-  const view = { cluster, rehearsed: memory.rehearsedOn === deploymentUid };
+  const view = { cluster, rehearsed: !!cluster.process && memory.rehearsedOn === cluster.process };
   const model = pass.desired.resolved ?? pass.stored.reconciled;
   if (!cluster.ready || !model) return view;
   const rest = pass.restOf(model, clusterId);
   try {
     const jobs = await rest.jobs({ isNew: !view.rehearsed });
-    return { ...view, jobs, slots: await rest.slots() };
+    const [slots, gate] = await Promise.all([rest.slots(), readGate(rest)]);
+    return { ...view, jobs, slots, gate: withoutSecrets(pass, gate) };
   } catch {
     kube.signal?.throwIfAborted();
     return view;
   }
+}
+
+function withoutSecrets(pass: Pass, gate: Gate): Gate {
+  if (gate.state === 'failed') return { ...gate, error: pass.excerpt(gate.error) };
+  return gate.state === 'unsupported' ? { ...gate, why: pass.excerpt(gate.why) } : gate;
 }
 
 /** Whether the record names this very Deployment. */

@@ -5,10 +5,10 @@ import { withImpliedHa } from '../../../flink/model/implied-ha.js';
 import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import { setupOf } from '../../../flink/model/summary.js';
 import { configMapName, GENERATION_ANNOTATION, LAST_STATE_MARKER } from '../../../flink/names.js';
-import { isSessionLaunch, resolveLaunched, wasLaunchedAs } from '../../../flink/objects/launched.js';
+import { gateOfLaunch, isSessionLaunch, resolveLaunched, wasLaunchedAs } from '../../../flink/objects/launched.js';
 import { buildCluster } from '../../../flink/objects/objects.js';
 import type { JobOverview } from '../../../flink/rest/rest.js';
-import { buildWarmCluster, clusterIdsOf } from '../../../flink/warm/cluster.js';
+import { buildHeldCluster, clusterIdsOf } from '../../../flink/warm/cluster.js';
 import { REHEARSAL_NAME } from '../../../flink/warm/rehearsal.js';
 import { configMaps } from '../../../kube/kinds.js';
 import { readCluster } from '../../../service/cluster-objects.js';
@@ -21,7 +21,7 @@ import { isRecordedCluster } from './other-clusters.js';
 /** What a cluster was started with. */
 export interface Launched {
   setup: RunSetup;
-  /** Set for an application cluster, as is `restore` if it was given a path. */
+  /** Set for a cluster that starts its job by itself, as is `restore` if it was given a path. */
   jobId?: string;
   restore?: RestorePoint;
   isSession: boolean;
@@ -76,16 +76,19 @@ async function readLaunch(pass: Pass, id: string, { parts }: ClusterView, model:
   const { annotations, ownerReferences } = jobManager?.metadata ?? {};
   const isThisGeneration =
     annotations?.[GENERATION_ANNOTATION] === String(generation) && ownerReferences?.[0]?.uid === owner.uid;
+  const gate = gateOfLaunch(found);
   const isSameLaunch = () => {
     // The implied HA may have been added since, and restarts nothing.
     const spec = impliedHa ? implied : pass.jobKind.resolve(model.spec);
     const launch = { ...launchFor(pass), clusterId: id, jobId: found.fixedJobId, savepointPath: path };
-    const objects = (id === ref.name ? buildCluster : buildWarmCluster)(spec, launch);
+    const objects = gate
+      ? buildHeldCluster(spec, { ...launch, jobId: launch.jobId ?? '' })
+      : buildCluster(spec, launch);
     return !!jobManager && wasLaunchedAs(configMap, jobManager, objects);
   };
   return {
     setup: { ...setupOf(found), impliedHa },
-    jobId: found.fixedJobId,
+    jobId: gate ? undefined : found.fixedJobId,
     restore: path === LAST_STATE_MARKER ? { from: 'ha' } : path ? { from: 'path', path } : { from: 'empty' },
     isSession: isSessionLaunch(found),
     isCurrent: !!desired.resolved && (isThisGeneration || isSameLaunch()),

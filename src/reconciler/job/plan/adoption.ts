@@ -183,7 +183,7 @@ function adoptRun(model: SpecSummary, { trace, job, jobId, rank }: Candidate, al
     restore: (!isWarm && launched?.restore) || UNKNOWN_START,
     run: { setup: launched?.setup ?? model.setup, outdated: !launched?.isCurrent || undefined },
     isRunning: true,
-    isUncompared: isWarm && launched?.isCurrent,
+    isUncompared: isWarm && launched?.isSession && launched.isCurrent,
     isSessionCluster: !jobId,
     mode: cluster.mode,
   };

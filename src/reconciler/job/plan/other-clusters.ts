@@ -1,32 +1,36 @@
-// A warm upgrade leaves a resource with a second cluster for a while. These steps bring it back to one.
+// A warm upgrade or a trial leaves a resource with a second cluster for a while. These steps bring it back to one.
 import { hasRun } from '../lifecycle.js';
 import type { Situation } from '../situation.js';
 import type { Step } from '../step.js';
 import { needs } from '../step-rules.js';
+import { trialOf } from './trial.js';
 
 /** The old cluster's shutdown takes CPU from the new job's start, so it waits for that, but no longer than this. */
 const RETIRE_AFTER_MS = 10_000;
 
 /** Keeps track of the resource's other clusters, before anything else is planned. */
-export function planOtherClusters({
-  lifecycle,
-  placement,
-  revision,
-  deletedAt,
-  stored,
-  seen,
-}: Situation): Step | undefined {
+export function planOtherClusters(situation: Situation): Step | undefined {
+  const { lifecycle, placement, stored, seen } = situation;
   const { record } = stored;
-  const { spare, retired, stop } = record;
+  const { spare, retired } = record;
   if (seen.stray && !retired) return { action: 'update-record', changes: { retired: { id: seen.stray, at: seen.at } } };
-  // The edit may have been carried out in place after all.
-  const isNeedless = record.coldGeneration === revision || (hasRun(lifecycle) && record.generation === revision);
-  const isWanted = spare?.generation === revision && spare.deploymentUid && !isNeedless;
-  if (spare && (!isWanted || deletedAt !== undefined || (stop && stop.purpose !== 'upgrade')))
-    return { action: 'discard-spare' };
+  if (spare && !isSpareWanted(situation)) return { action: 'discard-spare' };
   // Unless the next run needs the HA metadata that is filed under this cluster's id, it takes the resource's own name again.
   const isDone = lifecycle.is === 'stopped' && record.final && record.restore.from !== 'ha' && !spare;
   return placement.on === 'warm-cluster' && isDone && !seen.cluster.remains ? { action: 'switch-cluster' } : undefined;
+}
+
+function isSpareWanted(situation: Situation): boolean {
+  const { lifecycle, revision, deletedAt, stored } = situation;
+  const { spare, stop, generation, coldGeneration } = stored.record;
+  if (spare?.generation !== revision || !spare.deploymentUid || deletedAt !== undefined) return false;
+  // The edit may have been carried out in place after all.
+  if (hasRun(lifecycle) && generation === revision) return false;
+  const trial = trialOf(situation);
+  if (spare.role === 'trial') return lifecycle.is === 'running' && !trial;
+  return (
+    spare.role === 'held' && coldGeneration !== revision && !trial?.failure && (!stop || stop.purpose === 'upgrade')
+  );
 }
 
 /** Puts the removal of a retired cluster before the steps that need it gone, and into the time when nothing else is due. */

@@ -7,6 +7,7 @@ import { assess, missedItsState } from './assess.js';
 import { backOff, recentRestarts, RESTARTS_IN_A_LOOP } from './pace.js';
 import { restorePointOf } from './restore.js';
 import { chooseStop } from './stop-method.js';
+import { planRelease } from './warm.js';
 
 /** The operator's own restarts keep state whenever the user's upgrades do. */
 const modeOf = ({ recorded }: Target) => (recorded.upgradeMode === 'stateless' ? 'stateless' : 'last-state');
@@ -74,17 +75,8 @@ export function planRepair(situation: Situation, target: Target): Step | undefin
   if (record.run && hasVanished(situation))
     return { action: 'update-record', changes: { run: { ...record.run, vanished: true } } };
 
-  if (record.run?.process && !shared && seen.job.reach === 'unlisted') {
-    // Some jobs run only on an application cluster, which also shows a failure in the way that rollback knows.
-    if (record.run.refusal)
-      return restart(
-        'ColdUpgrade',
-        `Starting the job cold, because the warm cluster refused it: ${record.run.refusal}`,
-      );
-    return record.run.unsent && cluster.firstProcess
-      ? { action: 'submit-warm-job' }
-      : restart('Missing', 'The JobManager no longer has the job');
-  }
+  if (record.run?.process && !shared && seen.job.reach === 'unlisted')
+    return planRelease(situation) ?? restart('Missing', 'The JobManager no longer has the job');
   // It ended on our request, and its JobManager was replaced before that was seen.
   if (record.run?.stopSent && seen.job.reach === 'unlisted' && assess(situation).verdict.reason === 'JobNotFound') {
     return restart('Missing', 'The JobManager no longer has the job');

@@ -8,10 +8,11 @@ import { finishedOrFailed, isSuspended, isTerminal } from '../state/stored-state
 import { wait, type Step, type Target } from '../step.js';
 import { assess } from './assess.js';
 import { planRepair, planRollback } from './repair.js';
+import { planSpare } from './spare.js';
 import { chooseStop } from './stop-method.js';
 import { continueStop, forget, isAbandoning } from './stopping.js';
 import { hasOnlyStandIn, needsAction, targetOf } from './target.js';
-import { planWarmUpgrade } from './warm.js';
+import { waitAfterFailedTrial } from './trial.js';
 
 const RECHECK_MS = 20_000;
 
@@ -90,6 +91,8 @@ function planChange(situation: Situation, target: Target, change: Target['change
   if (change === 'scale' && !seen.cannotScale && canScale(situation, deployed, model))
     return { action: 'scale', target };
 
+  const failedTrial = waitAfterFailedTrial(situation);
+  if (failedTrial) return failedTrial;
   const suspends = isSuspended(model.spec);
   const wasRefused = stored.record.refusal?.generation === revision;
   // A cluster that is being deleted will not run the job again, so there is no jar to fetch for it.
@@ -102,8 +105,8 @@ function planChange(situation: Situation, target: Target, change: Target['change
     if (checks.failure) return wait(refused(checks.failure), checks.at + RECHECK_MS - now);
   }
   const purpose = change === 'redeploy' ? 'redeploy' : suspends ? 'suspend' : 'upgrade';
-  const warm = purpose === 'upgrade' ? planWarmUpgrade(situation, target, isDown(situation)) : undefined;
-  const step = warm ?? chooseStop(situation, { purpose, mode: model.upgradeMode, target });
+  const withSpare = purpose === 'upgrade' ? planSpare(situation, target, isDown(situation)) : undefined;
+  const step = withSpare ?? chooseStop(situation, { purpose, mode: model.upgradeMode, target });
   // Whatever comes of it is known within a bounded time, and the pass that learns it plans again.
   const awaitsSavepoint =
     stored.job.savepointInfo?.triggerId && stored.job.state === 'RUNNING' && situation.lifecycle.is === 'running';

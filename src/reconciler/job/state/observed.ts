@@ -63,7 +63,7 @@ function updateJob(draft: Draft, situation: Situation, job: JobOverview, run: Ru
     recordTotals(draft, situation);
   }
   Object.assign(status.jobStatus, { jobName: job.name, startTime: String(job.startTime) });
-  run.unsent = run.refusal = undefined;
+  run.unsent = undefined;
   if (job.state === 'RUNNING' && run.downSince !== undefined) {
     const gap = {
       strategy: placement.on === 'warm-cluster' && run.process ? 'warm' : 'cold',

@@ -97,7 +97,7 @@ export function readStoredState({ metadata, spec, status: given }: JobResource, 
 
 /** Generations start again with each resource, so those of another say nothing of this one's spec. */
 export function forgetGenerations(record: OperatorRecord): void {
-  record.generation = record.coldGeneration = record.refusal = record.savepointFailure = undefined;
+  record.generation = record.coldGeneration = record.trial = record.refusal = record.savepointFailure = undefined;
   for (const intent of [record.spare, record.stop]) if (intent) intent.generation = -1;
 }
 

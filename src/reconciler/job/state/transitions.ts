@@ -128,7 +128,7 @@ function takeGeneration({ status, record, moment }: Draft, target: Target): void
   status.observedGeneration = moment.generation;
   record.generation = moment.revision;
   record.upgradeMode = target.recorded.spec.job?.upgradeMode;
-  record.refusal = record.savepointFailure = undefined;
+  record.refusal = record.trial = record.savepointFailure = undefined;
 }
 
 function markStable({ status: { reconciliationStatus } }: Draft): void {

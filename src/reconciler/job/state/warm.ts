@@ -1,4 +1,4 @@
-import type { RestServiceKeys, RunSetup } from '../../../api/record.js';
+import type { OperatorRecord, RestServiceKeys } from '../../../api/record.js';
 import type { StepOf } from '../step.js';
 import type { Draft } from './draft.js';
 import { recordSubmitted, recordSubmitting } from './transitions.js';
@@ -8,8 +8,10 @@ export function recordCold({ record, moment, notify }: Draft, { why }: { why: st
   notify('Warning', 'ColdUpgrade', `This upgrade is cold, because ${why}`);
 }
 
-export function recordSpare({ record, moment }: Draft, id: string, ha: RunSetup['ha'], deploymentUid?: string): void {
-  record.spare = { id, generation: moment.revision, ha, at: record.spare?.at ?? moment.now, deploymentUid };
+export type NewSpare = Omit<NonNullable<OperatorRecord['spare']>, 'generation' | 'at'>;
+
+export function recordSpare({ record, moment }: Draft, spare: NewSpare): void {
+  record.spare = { ...spare, generation: moment.revision, at: record.spare?.at ?? moment.now };
 }
 
 /** The spare is no longer the resource's, and is to be removed. */
@@ -28,7 +30,7 @@ export function recordOwnName({ record, moment }: Draft): void {
 export function recordHandOver(
   draft: Draft,
   { target, restore }: StepOf<'hand-over'>,
-  { jobId, process, restServiceKeys }: { jobId: string; process?: string; restServiceKeys: RestServiceKeys },
+  { process, restServiceKeys }: { process?: string; restServiceKeys: RestServiceKeys },
 ): void {
   const { record, status, moment } = draft;
   const { spare, run, cluster = target.model.name } = record;
@@ -37,7 +39,7 @@ export function recordHandOver(
   record.spare = undefined;
   record.ingressDue = true;
   record.faceKeys ??= restServiceKeys;
-  recordSubmitting(draft, { target, restore }, jobId);
+  recordSubmitting(draft, { target, restore }, spare?.jobId);
   recordSubmitted(draft, target, { deploymentUid: spare?.deploymentUid, process, unsent: true }, 0);
   status.jobManagerDeploymentStatus = 'READY';
 }

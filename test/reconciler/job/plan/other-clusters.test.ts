@@ -11,7 +11,15 @@ const RETIRED = { record: { retired: { id: 'orders-a', at: NOW } } };
 const withSpare = (fields: Partial<OperatorRecord['spare']> = {}): SituationChanges => ({
   options: { 'job.upgrade.strategy': 'warm' },
   record: {
-    spare: { id: 'orders-b', generation: 2, ha: { type: 'none' }, at: NOW, deploymentUid: 'spare', ...fields },
+    spare: {
+      id: 'orders-b',
+      role: 'held',
+      generation: 2,
+      ha: { type: 'none' },
+      at: NOW,
+      deploymentUid: 'spare',
+      ...fields,
+    },
   },
 });
 
@@ -35,6 +43,12 @@ describe('a resource’s other clusters', () => {
       ['is discarded after a further edit', given(WARMING, { revision: 3 }), does('discard-spare')],
       ['is discarded if its Deployment was never recorded', given(EDITED, withSpare({ deploymentUid: undefined })), does('discard-spare')],
       ['is discarded once the upgrade has gone cold', given(WARMING, { record: { coldGeneration: 2 } }), does('discard-spare')],
+      ['is discarded if it is a session cluster of an earlier release', given(EDITED, withSpare({ role: undefined })), does('discard-spare')],
+      ['is discarded for that also once the job has stopped', given(STOPPED, withSpare({ role: undefined }), { revision: 2, record: { generation: 2 } }), does('discard-spare')],
+      ['is kept once its trial is passed', given(WARMING, { record: { trial: { generation: 2 } } }), fetches('spare')],
+      ['is discarded once its trial has failed', given(WARMING, { record: { trial: { generation: 2, failure: 'no' } } }), does('discard-spare')],
+      ['is discarded if it was only for a trial that is passed', given(EDITED, withSpare({ role: 'trial' }), { record: { trial: { generation: 2 } } }), does('discard-spare')],
+      ['is discarded if it was only for a trial and the job has stopped', given(STOPPED, withSpare({ role: 'trial' }), { revision: 2, record: { generation: 2 } }), does('discard-spare')],
       ['is discarded if the edit was carried out in place', given(WARMING, { record: { generation: 2 } }), does('discard-spare')],
       ['is discarded when the resource is deleted', given(WARMING, { deletedAt: NOW }), does('discard-spare')],
       ['is discarded when the job stops for anything but the upgrade', given(WARMING, stoppingBy('savepoint', SECOND, { purpose: 'restart', generation: 1, triggerId: 'trigger' })), does('discard-spare')],

@@ -1,3 +1,4 @@
+import type { Gate } from '../../../../src/flink/gate/gate.js';
 // prettier-ignore
 import {
   both, checkpoint, checkpoints, DAY, EMPTY, fromHa, fromPath, gone, haHolds, haIsEmpty, HOUR, jobIs, leaving, left,
@@ -129,6 +130,7 @@ describe('a repair', () => {
     const runsAgain = restarts('Missing', /JobManager no longer has the job/);
     const neverRan = { ranSince: undefined };
     const notFound = stalled('JobNotFound');
+    const unsent = (gate?: Gate) => given(missing({ ...neverRan, unsent: true }), { seen: { gate } });
     // prettier-ignore
     table([
       ['takes it to have ended if the JobManager is the one that ran it', missing({}, NO_HA), hasEnded],
@@ -139,9 +141,12 @@ describe('a repair', () => {
       ['restarts it if the cluster is newer than the job', given(missing(), replaced, { cluster: { createdAt: NOW } }), runsAgain],
       ['restarts it if it ended on a request of the operator', missing({ stopSent: true }), runsAgain],
       ['restarts it if it never ran', missing(neverRan), runsAgain],
-      ['submits it to a warm cluster that has yet to get it', missing({ ...neverRan, unsent: true }), { action: 'submit-warm-job' }],
-      ['does not submit it again to a JobManager that was replaced', given(missing({ ...neverRan, unsent: true }), replaced), runsAgain],
-      ['starts it cold if the warm cluster refused it', missing({ ...neverRan, unsent: true, refusal: 'two jobs in main()' }), restarts('ColdUpgrade', /refused it: two jobs in main/)],
+      ['asks a warm cluster that has yet to start it whether it holds it', unsent(), { action: 'fetch', at: 'gate' }],
+      ['releases it if so', unsent({ state: 'held', operators: [] }), { action: 'release-job' }],
+      ['waits for a release that is under way', unsent({ state: 'released' }), working('Starting')],
+      ['does not release it on a JobManager that was replaced', given(unsent({ state: 'held', operators: [] }), replaced), runsAgain],
+      ['starts it cold if Flink would not take it', unsent({ state: 'failed', error: 'no' }), runsAgain],
+      ['starts it cold if its cluster has no gate, as an earlier release left it', unsent({ state: 'unsupported', why: 'none' }), runsAgain],
       ['gives a session cluster time to list a job that never ran', given(missing(neverRan), onSessionCluster()), working('Starting')],
       ["only reports an application cluster's job, which may have finished", missing({ process: undefined }), notFound],
       ['restarts that one if it ended on a request of the operator', missing({ process: undefined, stopSent: true }), runsAgain],

@@ -121,7 +121,16 @@ export const onSessionCluster = (cluster: Partial<SharedCluster> = {}): Changes 
 });
 export const onWarmCluster: Changes = { record: { cluster: 'orders-b' } };
 export const withSpare: Changes = {
-  record: { spare: { id: 'orders-b', generation: 2, ha: { type: 'none' }, at: NOW, deploymentUid: 'deployment-2' } },
+  record: {
+    spare: {
+      id: 'orders-b',
+      role: 'held',
+      generation: 2,
+      ha: { type: 'none' },
+      at: NOW,
+      deploymentUid: 'deployment-2',
+    },
+  },
 };
 
 /** The intent to stop for the second revision was stored `agoMs` ago. */

@@ -1,47 +1,26 @@
 import type { Pod } from '../../../../src/api/kubernetes.js';
 import type { Run } from '../../../../src/api/record.js';
-import { EXIT_OTHER_JARS, JAR_CONTAINER } from '../../../../src/flink/warm/cluster.js';
-import type { SpareView } from '../../../../src/reconciler/job/situation.js';
 import type { ClusterView, Trouble } from '../../../../src/service/cluster-view.js';
-import { aSpec, type SituationChanges } from '../../../../src/testing/situation.js';
+import { aSpec } from '../../../../src/testing/situation.js';
 // prettier-ignore
 import {
-  aJob, CLUSTER_UP, EMPTY, FROM_SAVEPOINT, haHolds, jobIs, listedAs, noAnswer, noJobs, notStarted, onSessionCluster,
-  RUN, SESSION_CLUSTER, STATELESS, SUSPENDED,
+  aJob, EMPTY, FROM_SAVEPOINT, listedAs, noAnswer, noJobs, onSessionCluster, RUN, SESSION_CLUSTER, STATELESS, SUSPENDED,
 } from './situations.js';
+import { coming, DOWN, EDITED, editTo, image, spare, startedAgo, TRIED } from './spares.js';
 import { does, failsUpgrade, fetches, SLOW, stalled, stops, working } from './steps.js';
 import { given, MINUTE, NOW, SECOND, table } from './table.js';
 
-const image = 'flink:1.20.1';
-const editTo = (job: object): SituationChanges => ({ edit: aSpec({ image, job: { parallelism: 2, ...job } }) });
-
-/** An edit that has passed its checks, of a job whose upgrades are warm. */
-const EDITED = given(editTo({}), {
-  options: { 'job.upgrade.strategy': 'warm' },
-  seen: { checks: { at: NOW }, mayUseHa: true },
-});
-
-const startedAgo = (ms: number): SituationChanges => ({
-  record: { spare: { id: 'orders-a', generation: 2, ha: { type: 'none' }, at: NOW - ms, deploymentUid: 'spare' } },
-});
-
-/** Unless told otherwise, the spare cluster is up, rehearsed and idle, with the two slots that the job needs. */
-const spare = (view: Partial<SpareView> = {}, cluster: Partial<ClusterView> = {}): SituationChanges => ({
-  seen: { spare: { slots: 2, jobs: [], rehearsed: true, ...view, cluster: { ...CLUSTER_UP, ...cluster } } },
-});
-
 describe('a warm upgrade', () => {
-  const WARMING = given(EDITED, startedAgo(SECOND));
-  const DOWN = given(jobIs('RECONCILING'), notStarted, haHolds(7));
+  const WARMING = given(EDITED, startedAgo(SECOND), TRIED);
   const BY_SAVEPOINT = stops('savepoint', 'upgrade');
   const TORN_DOWN = stops('teardown', 'upgrade');
 
   describe('before there is a spare cluster', () => {
     // prettier-ignore
     table([
-      ['starts one from the new spec', EDITED, does('prepare', { model: { spec: { image } } })],
-      ['goes cold, saying why, for a job that cannot run on one', given(EDITED, editTo({ jarURI: 'https://example.com/job.jar' })), does('go-cold', { why: /jar is not in the image/ })],
-      ['stays cold for an edit that has gone cold', given(EDITED, { record: { coldGeneration: 2 } }), BY_SAVEPOINT],
+      ['starts one from the new spec', EDITED, does('prepare', { role: 'held', model: { spec: { image } } })],
+      ['goes cold, saying why, for a job that cannot run on one', given(EDITED, editTo({ entryClass: 'org.apache.flink.client.python.PythonDriver' })), does('go-cold', { why: /Python/ })],
+      ['stays cold for an edit that has gone cold', given(EDITED, TRIED, { record: { coldGeneration: 2 } }), BY_SAVEPOINT],
       ['is tried again for the next edit', given(EDITED, { record: { coldGeneration: 1 } }), does('prepare')],
       ['is not tried unless it is asked for', given(EDITED, { options: { 'job.upgrade.strategy': 'cold' } }), BY_SAVEPOINT],
       ['is not tried for a job that is down', given(EDITED, DOWN), TORN_DOWN],
@@ -51,39 +30,33 @@ describe('a warm upgrade', () => {
   });
 
   describe('while the spare cluster starts', () => {
-    const coming = (cluster: Partial<ClusterView> = {}) =>
-      given(WARMING, spare({ slots: undefined, jobs: undefined, rehearsed: false }, { ready: false, ...cluster }));
+    const starting = (cluster?: Partial<ClusterView>) => given(WARMING, coming(cluster));
     const troubled = (reason: Trouble['reason'], message: string, cluster: Partial<ClusterView> = {}) =>
-      coming({ trouble: { reason, message }, ...cluster });
+      starting({ trouble: { reason, message }, ...cluster });
     const noNodeFor = (ms: number) =>
       given(troubled('Unschedulable', 'no node', { creating: { pod: 'a', since: NOW - ms } }), startedAgo(MINUTE));
-    const withPods = (...pods: object[]) => coming({ parts: { pods: pods as Pod[] } });
-    const init = (...initContainerStatuses: object[]) => ({ status: { initContainerStatuses } });
-    const exited = (exitCode: number) => ({ terminated: { exitCode } });
-    const [name, OTHER_JARS] = [JAR_CONTAINER, exited(EXIT_OTHER_JARS)];
-    const HAS_OTHER_JARS = does('go-cold', { why: /more jars in usrlib/ });
+    const IN_MAIN = given(WARMING, spare({ gate: { state: 'starting' } }));
     const WARMING_UP = working('WarmingUp', /The job runs on.*Waiting for its JobManager/, SLOW);
 
     // prettier-ignore
     table([
       ['looks at it', WARMING, fetches('spare')],
-      ['releases its recorded Deployment', coming({ jobManager: 'held' }), does('release-spare')],
-      ['discards it if its Deployment has gone', coming({ jobManager: 'absent' }), does('discard-spare')],
-      ['lets the job run on until its JobManager answers', coming(), WARMING_UP],
+      ['releases its recorded Deployment', starting({ jobManager: 'held' }), does('release-spare')],
+      ['discards it if its Deployment has gone', starting({ jobManager: 'absent' }), does('discard-spare')],
+      ['lets the job run on until its JobManager answers', starting(), WARMING_UP],
       ['watches closely for its missing slots', given(WARMING, spare({ slots: 1 })), working('WarmingUp', /its TaskManagers \(1 of 2 slots\)/, 250)],
-      ['waits until the readiness timeout', given(coming(), startedAgo(5 * MINUTE - 1)), WARMING_UP],
-      ['is stalled from then on, and leaves the job alone', given(coming(), startedAgo(5 * MINUTE)), failsUpgrade('WarmClusterNotReady', /left as it is.*still waiting for its JobManager/, SLOW)],
+      ['waits until the readiness timeout', given(starting(), startedAgo(5 * MINUTE - 1)), WARMING_UP],
+      ['is stalled from then on, and leaves the job alone', given(starting(), startedAgo(5 * MINUTE)), failsUpgrade('WarmClusterNotReady', /left as it is.*still waiting for its JobManager/, SLOW)],
       ['is stalled at once by a pod that cannot start', given(troubled('ErrImagePull', 'no such image'), startedAgo(MINUTE)), failsUpgrade('ErrImagePull', /left as it is.*: no such image/, SLOW)],
       ['goes cold if a quota leaves no room', troubled('FailedCreate', 'exceeded quota: cpu'), does('go-cold', { why: /no room for two clusters: exceeded quota: cpu/ })],
       ['gives a pod 30 s to get a node', noNodeFor(30 * SECOND - 1), working('WarmingUp', /Waiting for no node/, SLOW)],
       ['goes cold after those 30 s', noNodeFor(30 * SECOND), does('go-cold', { why: /no room for two clusters: no node/ })],
       ['counts them from the cluster’s start if no pod is pending', given(troubled('Unschedulable', 'no node'), startedAgo(30 * SECOND)), does('go-cold')],
-      ['goes cold if one pod finds other jars beside the job’s', withPods({}, init({ name: 'mine' }, { name, state: OTHER_JARS })), HAS_OTHER_JARS],
-      ['sees that also while the container waits to restart', withPods(init({ name, state: {}, lastState: OTHER_JARS })), HAS_OTHER_JARS],
-      ['does not take another failure of that container for it', withPods(init({ name, state: exited(1) })), WARMING_UP],
-      ['does not take another container’s exit code for it', withPods(init({ name: 'mine', state: OTHER_JARS })), WARMING_UP],
-      ['waits for pods that have nothing to report', withPods({}, { status: {} }, init({ name })), WARMING_UP],
-      ['stops waiting for it when the job goes down', given(coming(), DOWN), TORN_DOWN],
+      ['stops no job while main() runs, also again after a restart', IN_MAIN, working('WarmingUp', /Waiting for its main\(\) to reach execute\(\)/, 250)],
+      ['only reports a main() that outlasts the readiness timeout', given(IN_MAIN, startedAgo(5 * MINUTE)), failsUpgrade('WarmClusterNotReady', /still waiting for its main/, SLOW)],
+      ['goes cold if the job cannot be held', given(WARMING, spare({ gate: { state: 'unsupported', why: 'no such field' } })), does('go-cold', { why: /cannot be held: no such field/ })],
+      ['discards it if something has released its job', given(WARMING, spare({ gate: { state: 'released' } })), does('discard-spare')],
+      ['stops waiting for it when the job goes down', given(starting(), DOWN), TORN_DOWN],
       ['does not put a spec that fails in place of a job that may recover', given(troubled('ErrImagePull', 'no such image'), DOWN), stalled('ErrImagePull', /left as it is/)],
     ]);
   });
@@ -135,6 +108,7 @@ describe('a warm upgrade', () => {
       ['hands over to a spare whose rehearsals have ended', given(STOPPED, spare({ jobs: [aJob('a', 'CANCELED')] })), HANDS_OVER],
       ['discards a spare on which a job runs', given(STOPPED, spare({ jobs: [aJob('a', 'CANCELED'), aJob('b')] })), DISCARDS],
       ['discards a spare that cannot list its jobs', given(STOPPED, spare({ jobs: undefined })), DISCARDS],
+      ['discards a spare that does not hold the job', given(STOPPED, spare({ gate: { state: 'starting' } })), DISCARDS],
       ['discards a spare that lacks a slot', given(STOPPED, spare({ slots: 1 })), DISCARDS],
       ['discards a spare that is being deleted', given(STOPPED, spare({}, { jobManager: 'leaving' })), DISCARDS],
       ['leaves the old cluster standing if this pass has seen the job end', JUST_ENDED, HANDS_OVER],
