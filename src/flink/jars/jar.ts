@@ -29,7 +29,7 @@ export interface FetchContext {
   lookup?: LookupFunction;
 }
 
-export const jarOfBytes = (name: string, bytes: Uint8Array): Jar => ({
+const jarOfBytes = (name: string, bytes: Uint8Array): Jar => ({
   name,
   size: bytes.length,
   // eslint-disable-next-line @typescript-eslint/require-await -- the interface is asynchronous

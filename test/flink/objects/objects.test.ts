@@ -1,22 +1,8 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { parse } from 'yaml';
 import { parseList } from '../../../src/api/text/structured.js';
 import { HA, mainContainer, objectsOf } from '../specs.js';
-
-const named = (objects, name) => objects.dependents.find(({ metadata }) => metadata.name === name);
-const podOf = (objects) => objects.jobManager.spec.template;
-const mainOf = (pod) => pod.spec.containers.at(-1);
-const filesOf = (objects) => named(objects, 'flink-config-orders').data;
-const mountPaths = (objects) => mainOf(podOf(objects)).volumeMounts.map(({ mountPath }) => mountPath);
-
-/** Reads the configuration by the rules of whichever file was written. */
-function settingsOf(objects) {
-  const { 'config.yaml': yaml, 'flink-conf.yaml': legacy } = filesOf(objects);
-  if (yaml) return parse(yaml);
-  const lines = legacy.split(/[\r\n]/).map((line) => /^(.*?): (.*)$/s.exec(line.split('#')[0]));
-  return Object.fromEntries(lines.filter(Boolean).map(([, key, value]) => [key, value.trim()]));
-}
+import { filesOf, mainOf, mountPaths, named, podOf, settingsOf } from './reading.js';
 
 describe('buildCluster', () => {
   const shapes = [
