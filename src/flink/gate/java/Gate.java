@@ -48,6 +48,7 @@ public final class Gate {
     private final CompletableFuture<Object> accepted = new CompletableFuture<>();
     private String jobId;
     private Object plan;
+    private Configuration settings;
     private Callable<Object> submit;
 
     /** Never ends while this JobManager leads: Flink would exit over an exception, or over a main() without a job. */
@@ -137,9 +138,9 @@ public final class Gate {
                 stop("unsupported", "why", new IllegalStateException("main() sets a job id of its own"));
                 return accepted;
             }
-            ObjectNode held = state("held");
-            held.put("allowNonRestoredState", restoreFrom(plan, "any").allowNonRestoredState());
-            Plans.describe(plan, config, userCode, held);
+            settings = Plans.settingsOf(plan, config);
+            ObjectNode held = state("held").put("allowNonRestoredState", restoreFrom("any").allowNonRestoredState());
+            Plans.describe(plan, settings, userCode, held);
             this.plan = plan;
             this.submit = submit;
             status = held;
@@ -151,9 +152,8 @@ public final class Gate {
         return accepted;
     }
 
-    private SavepointRestoreSettings restoreFrom(Object plan, String path) throws Exception {
+    private SavepointRestoreSettings restoreFrom(String path) {
         if (path == null) return SavepointRestoreSettings.none();
-        Configuration settings = Plans.settingsOf(plan, config);
         setRestorePath(settings, path);
         return SavepointRestoreSettings.fromConfiguration(settings);
     }
@@ -167,7 +167,7 @@ public final class Gate {
     synchronized CompletableFuture<Object> release(String id, String path) throws Exception {
         if (!id.equals(jobId) || !"held".equals(config.getString("$internal.operator.gate.role", null))) return null;
         if (is("held")) {
-            call(plan, "setSavepointRestoreSettings", restoreFrom(plan, path));
+            call(plan, "setSavepointRestoreSettings", restoreFrom(path));
             CompletableFuture<?> answer = (CompletableFuture<?>) submit.call();
             status = state("released");
             answer.whenComplete((ack, refusal) -> {

@@ -6,6 +6,7 @@ import java.io.Serializable;
 import java.util.Map;
 import java.util.concurrent.Executor;
 import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.GlobalConfiguration;
 import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.runtime.OperatorIDPair;
 import org.apache.flink.runtime.jobgraph.JobGraph;
@@ -18,16 +19,22 @@ import org.apache.flink.util.TemporaryClassLoaderContext;
 
 /** Reads what main() submits: a JobGraph, or from Flink 2 on a StreamGraph. */
 final class Plans {
+    /**
+     * The configuration file, with what main() has changed. A standalone JobManager that starts without a savepoint
+     * resets the claim mode and the handling of unclaimed state in its own copy, `cluster`.
+     */
     static Configuration settingsOf(Object plan, Configuration cluster) throws Exception {
-        Configuration settings = new Configuration(cluster);
-        settings.addAll((Configuration) call(plan, "getJobConfiguration"));
+        Configuration settings = GlobalConfiguration.loadConfiguration();
+        Map<String, String> given = cluster.toMap();
+        ((Configuration) call(plan, "getJobConfiguration")).toMap().forEach((key, value) -> {
+            if (!value.equals(given.get(key))) settings.setString(key, value);
+        });
         return settings;
     }
 
-    static void describe(Object plan, Configuration cluster, ClassLoader userCode, ObjectNode into) throws Exception {
-        Configuration settings = settingsOf(plan, cluster);
-        into.put("elastic", cluster.getString("jobmanager.scheduler", "").toLowerCase().startsWith("adaptive")
-                || cluster.containsKey("scheduler-mode"));
+    static void describe(Object plan, Configuration settings, ClassLoader userCode, ObjectNode into) throws Exception {
+        into.put("elastic", settings.getString("jobmanager.scheduler", "").toLowerCase().startsWith("adaptive")
+                || settings.containsKey("scheduler-mode"));
         Map<String, String> overrides = settings.get(PipelineOptions.PARALLELISM_OVERRIDES);
         ArrayNode operators = into.putArray("operators");
         for (JobVertex vertex : jobGraphOf(plan, userCode).getVertices()) {
