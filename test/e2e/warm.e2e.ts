@@ -122,7 +122,7 @@ describe('warm upgrades: standalone, Flink 2.1, without HA', () => {
       endsOnOneCluster(test, async () => {
         const [running] = await clustersOf(test);
         await test.job.onceSeen(reconciling(reason), () => test.job.restart('savepoint'));
-        await test.operator.frozen(() => killSpareJobManager(test, running));
+        await test.operator.frozenDuring(() => killSpareJobManager(test, running));
       }));
   }
 
