@@ -71,7 +71,7 @@ function updateJob(draft: Draft, situation: Situation, job: JobOverview, run: Ru
     recordTotals(draft, situation);
   }
   Object.assign(status.jobStatus, { jobName: job.name, startTime: String(job.startTime) });
-  run.unsent = run.refusal = undefined;
+  run.unsent = undefined;
 
   // A JobManager that took over from another may know nothing of the checkpoints that the other completed.
   const knowsAll =
