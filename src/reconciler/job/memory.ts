@@ -28,6 +28,7 @@ export interface Memory {
   pruned?: { sent: DeploymentStatus; stored: string };
   /** A session job's next jar, fetched before its running job is stopped. */
   jar?: { uri?: string; file: Jar };
+  spare?: Pick<RunMemory, 'crash'>;
   /** The spare cluster's JobManager process that has had its rehearsal. */
   rehearsedOn?: string;
   failover?: FailoverMemory;

@@ -2,6 +2,7 @@ import { keyOf, type Pod } from '../../api/kubernetes.js';
 import { deployments, pods } from '../../kube/kinds.js';
 import { unreachable, type PodServer } from '../server/service-proxy.js';
 import type { Host } from '../workloads/kubelet.js';
+import { isGated } from './gate/gate.js';
 import type { Job } from './job.js';
 import { JobManager } from './job-manager.js';
 import { commandOf, readLaunch, type Command, type Launch } from './launch.js';
@@ -104,7 +105,11 @@ export class Processes {
 
   #startJobManager(launch: Launch, host: Host): void {
     const subject = this.#subjectOf(launch);
-    const trouble = this.world.misbehaviourOf(subject).jobManager;
+    const { jobManager: trouble, gate } = this.world.misbehaviourOf(subject);
+    const noProgram = (cause: string) => host.exit(1, `Could not create application program.\nCaused by: ${cause}`);
+    if (trouble === 'no-jar') return noProgram(`java.io.IOException: JAR file does not exist '${subject.jar}'`);
+    if (gate === 'missing' && isGated(launch))
+      return noProgram(`java.lang.ClassNotFoundException: ${launch.settings.text('$internal.application.main')}`);
     if (trouble === 'crash') return host.exit(1, 'Could not start cluster entrypoint.');
     if (trouble === 'hang') return void host.clock.after(1000, () => this.#startJobManager(launch, host));
 

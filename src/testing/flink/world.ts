@@ -36,13 +36,13 @@ export const MAIN_FAILURE =
   'Caused by: java.lang.IllegalStateException: simulated failure in main()';
 
 export interface Misbehaviour {
-  /** `crash` exits at start-up, again and again; `hang` runs but never answers. */
-  jobManager?: 'crash' | 'hang';
+  /** `crash` exits at start-up, again and again; `no-jar` does so for lack of the job's jar; `hang` runs but never answers. */
+  jobManager?: 'crash' | 'no-jar' | 'hang';
   main?: 'throw' | 'hang';
   /** The stateful operators that `main()` builds, in place of one with the uid `count`. */
   operators?: Operator[];
-  /** A warm or trial cluster cannot hold the job, as on a Flink whose internals have changed. */
-  gate?: 'unsupported';
+  /** A warm or trial cluster cannot hold the job, as on a Flink whose internals have changed, or does not find the gate's class. */
+  gate?: 'unsupported' | 'missing';
   /** The job fails over shortly after each time it starts to process. */
   restartLoop?: boolean;
   /** `fail-after-writing` completes the savepoint of a stop, and then fails the job. */

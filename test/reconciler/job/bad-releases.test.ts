@@ -4,7 +4,7 @@ import { optionsOf } from '../../support/rig.js';
 
 const BAD = { job: { args: ['bad'] } };
 const RENAMED = { operators: [{ uid: 'count2' }] };
-const NO_TRIAL = {};
+const NO_TRIAL = optionsOf({ 'job.upgrade.trial.enabled': false });
 const NO_ROLLBACK = optionsOf({ 'deployment.rollback.enabled': false });
 const RELEASES = [
   ['main() throws', { main: 'throw' }, 'simulated failure in main()'],
@@ -69,7 +69,7 @@ for (const kind of JOB_KINDS) {
     });
 
     it('does not bring back a job that had finished', async () => {
-      const rig = await PeopleRig.running(kind, { job: { upgradeMode: 'stateless' } });
+      const rig = await PeopleRig.running(kind, { job: { upgradeMode: 'stateless' }, config: NO_TRIAL });
       rig.flink.finishJob('orders');
       await rig.clock.advance(2 * MINUTE);
       spoil(rig, { main: 'throw' });

@@ -22,6 +22,7 @@ for (const kind of ['warm', 'cold']) {
     }
 
     for (const [release, misbehaviour, said, fields] of [
+      ['a missing jar', { jobManager: 'no-jar' }, /JAR file does not exist/],
       ['a main() that throws', { main: 'throw' }, /IllegalStateException: simulated failure in main/],
       [
         'a renamed uid',
@@ -93,6 +94,14 @@ for (const kind of ['warm', 'cold']) {
       await rig.upgrade({ allowNonRestoredState: true });
       await rig.upgrade({ allowNonRestoredState: false });
       expect(rig.runs()).to.have.length(rig.runsBefore + 2);
+    });
+
+    it('is passed over, with a Warning, if the image does not load the gate', async () => {
+      const rig = await running();
+      rig.flink.misbehave({ gate: 'missing' });
+      await rig.upgrade();
+      await rig.expectAfter(1);
+      expect(messages(rig, 'TrialSkipped').join()).to.include('/opt/flink');
     });
 
     it('is passed over, with a Warning, if the snapshot cannot be read', async () => {

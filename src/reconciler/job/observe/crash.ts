@@ -9,8 +9,20 @@ const LOG_LINES = 1500;
 const LOG_BYTES = 2 ** 20;
 const ASK_AGAIN_MS = 2000;
 
-/** Why the JobManager last exited by itself, from its container's log or else its termination message. */
-export async function findCrash(pass: Pass, { exit }: ClusterView, run: RunMemory): Promise<Crash | undefined> {
+/** Why the JobManager last exited by itself. The trouble of a crash loop is made to quote it. */
+export async function findCrash(
+  pass: Pass,
+  cluster: ClusterView,
+  run: Pick<RunMemory, 'crash'>,
+): Promise<Crash | undefined> {
+  const crash = await readExit(pass, cluster, run);
+  if (crash && cluster.trouble?.reason === 'CrashLoopBackOff')
+    cluster.trouble.message = `${cluster.trouble.message}. It ended with ${crash.cause}`;
+  return crash;
+}
+
+/** From the container's log, or else its termination message. */
+async function readExit(pass: Pass, { exit }: ClusterView, run: Pick<RunMemory, 'crash'>): Promise<Crash | undefined> {
   if (!exit) return undefined;
   const { id, pod, isPrevious, message = '' } = exit;
   if (run.crash?.id === id && pass.now < run.crash.until) return run.crash.found;

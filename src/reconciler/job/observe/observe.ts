@@ -184,8 +184,6 @@ async function explainExit(pass: Pass, seen: Observation, run: RunMemory): Promi
   const { isSessionCluster } = pass.stored;
   if (cluster.ready && (job.reach !== 'unlisted' || isSessionCluster)) return;
   const crash = await findCrash(pass, cluster, run);
-  if (crash && cluster.trouble?.reason === 'CrashLoopBackOff')
-    cluster.trouble.message = `${cluster.trouble.message}. It ended with ${crash.cause}`;
   // The jobs that fail in a session cluster's log are not its own failure.
   if (!isSessionCluster) seen.crash = crash;
 }

@@ -1,10 +1,12 @@
 import type { OperatorRecord } from '../../../api/record.js';
 import { readGate, type Gate } from '../../../flink/gate/gate.js';
+import { GATE_CLASS } from '../../../flink/gate/gate-jar.js';
 import { clusterIdsOf } from '../../../flink/warm/cluster.js';
 import { readCluster } from '../../../service/cluster-objects.js';
 import { viewCluster, type ClusterView } from '../../../service/cluster-view.js';
 import type { Pass } from '../pass.js';
 import type { SpareView } from '../situation.js';
+import { findCrash } from './crash.js';
 
 /** The cluster that an upgrade has started beside the running one. */
 export async function observeSpare(pass: Pass): Promise<SpareView> {
@@ -19,7 +21,7 @@ export async function observeSpare(pass: Pass): Promise<SpareView> {
   }
   const view = { cluster, rehearsed: !!cluster.process && memory.rehearsedOn === cluster.process };
   const model = pass.desired.resolved ?? pass.stored.reconciled;
-  if (!cluster.ready || !model) return view;
+  if (!cluster.ready || !model) return { ...view, gate: await gateAfterExit(pass, cluster) };
   const rest = pass.restOf(model, clusterId);
   try {
     const jobs = await rest.jobs({ isNew: !view.rehearsed });
@@ -29,6 +31,13 @@ export async function observeSpare(pass: Pass): Promise<SpareView> {
     kube.signal?.throwIfAborted();
     return view;
   }
+}
+
+/** In native mode, a JobManager that cannot load its program exits before there is a gate to ask. */
+async function gateAfterExit(pass: Pass, cluster: ClusterView): Promise<Gate | undefined> {
+  const crash = await findCrash(pass, cluster, (pass.memory.spare ??= {}));
+  if (crash?.cause.includes(GATE_CLASS)) return { state: 'unsupported', why: 'its image has no Flink in /opt/flink' };
+  return crash?.wasRefused ? { state: 'failed', error: crash.cause } : undefined;
 }
 
 function withoutSecrets(pass: Pass, gate: Gate): Gate {
