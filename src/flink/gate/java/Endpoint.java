@@ -55,10 +55,12 @@ public final class Endpoint implements InboundChannelHandlerFactory {
                         boolean refused = thrown instanceof Refusal;
                         code = refused ? ((Refusal) thrown).code : 500;
                         reply = JSON.createObjectNode();
-                        reply.putArray("errors").add(refused ? thrown.getMessage() : ExceptionUtils.stringifyException(thrown));
+                        reply.putArray("errors")
+                                .add(refused ? thrown.getMessage() : ExceptionUtils.stringifyException(thrown));
                     }
                     // A new connection may reach the leader.
-                    HandlerUtils.sendResponse(context, keepAlive && code != 503, reply.toString(), HttpResponseStatus.valueOf(code), headers);
+                    HandlerUtils.sendResponse(context, keepAlive && code != 503, reply.toString(),
+                            HttpResponseStatus.valueOf(code), headers);
                 });
             }
         });
@@ -71,7 +73,8 @@ public final class Endpoint implements InboundChannelHandlerFactory {
         JsonNode request = JSON.readTree(body);
         ObjectNode reply = JSON.createObjectNode();
         if (route.equals("POST /release")) {
-            CompletableFuture<?> accepted = gate.release(request.path("jobId").asText(), request.path("savepointPath").textValue());
+            CompletableFuture<?> accepted =
+                    gate.release(request.path("jobId").asText(), request.path("savepointPath").textValue());
             if (accepted == null) throw new Refusal(409, "No job of that id can be released");
             accepted.get();
         } else if (!gate.is("held")) {

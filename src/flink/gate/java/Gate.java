@@ -75,7 +75,9 @@ public final class Gate {
         }
         try {
             Class.forName(entryClass(), true, userCode).getMethod("main", String[].class).invoke(null, (Object) args);
-            if (is("starting")) stop("failed", "error", new IllegalStateException("main() returned without calling execute()"));
+            if (is("starting")) {
+                stop("failed", "error", new IllegalStateException("main() returned without calling execute()"));
+            }
         } catch (Throwable thrown) {
             // That is how Flink tells main() that another JobManager has taken over.
             boolean deposed = ExceptionUtils.findThrowable(thrown, InterruptedException.class).isPresent();
@@ -132,7 +134,9 @@ public final class Gate {
     }
 
     private synchronized CompletableFuture<Object> hold(Object plan, Callable<Object> submit) {
-        if (!is("starting")) return FutureUtils.completedExceptionally(new IllegalStateException("An application runs only one job"));
+        if (!is("starting")) {
+            return FutureUtils.completedExceptionally(new IllegalStateException("An application runs only one job"));
+        }
         try {
             if (!call(plan, "getJobID").toString().equals(jobId)) {
                 stop("unsupported", "why", new IllegalStateException("main() sets a job id of its own"));

@@ -20,7 +20,9 @@ final class Reflect {
 
     static Object call(Object target, String name, Object... args) throws Exception {
         for (Method method : target.getClass().getMethods()) {
-            if (method.getName().equals(name) && method.getParameterCount() == args.length) return invoke(target, method, args);
+            if (method.getName().equals(name) && method.getParameterCount() == args.length) {
+                return invoke(target, method, args);
+            }
         }
         throw new NoSuchMethodException(name);
     }

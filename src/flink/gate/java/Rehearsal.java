@@ -30,13 +30,15 @@ public class Rehearsal extends RichFilterFunction<Long> implements KeySelector<L
         config.set(PipelineOptions.JARS, Collections.singletonList(jar));
         config.setString("$internal.pipeline.job-id", request.get("jobId").asText());
         if (request.has("savepointPath")) Gate.setRestorePath(config, request.get("savepointPath").asText());
-        request.get("configuration").fields().forEachRemaining(entry -> config.setString(entry.getKey(), entry.getValue().asText()));
+        request.get("configuration").fields()
+                .forEachRemaining(entry -> config.setString(entry.getKey(), entry.getValue().asText()));
 
         Rehearsal rehearsal = new Rehearsal();
         request.get("directories").forEach(directory -> rehearsal.directories.add(directory.asText()));
         rehearsal.lookAtDirectories();
         StreamExecutionEnvironment env = new StreamExecutionEnvironment(
-                new EmbeddedExecutorServiceLoader(new ArrayList<>(), gate.dispatcher, gate.retries), config, Rehearsal.class.getClassLoader());
+                new EmbeddedExecutorServiceLoader(new ArrayList<>(), gate.dispatcher, gate.retries),
+                config, Rehearsal.class.getClassLoader());
         int parallelism = request.get("parallelism").asInt();
         env.setParallelism(parallelism).setMaxParallelism(parallelism).getCheckpointConfig().disableCheckpointing();
         env.fromSequence(1, 6000L * parallelism).filter(new Pace()).keyBy(rehearsal).filter(rehearsal).print();

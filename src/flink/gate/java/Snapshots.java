@@ -16,12 +16,15 @@ final class Snapshots {
     static void describe(String path, ClassLoader userCode, ObjectNode into) throws Exception {
         CompletedCheckpointStorageLocation location = AbstractFsCheckpointStorageAccess.resolveCheckpointPointer(path);
         ArrayNode operators = into.putArray("operators");
-        try (DataInputStream in = new DataInputStream(new BufferedInputStream(location.getMetadataHandle().openInputStream()))) {
-            for (OperatorState state : Checkpoints.loadCheckpointMetadata(in, userCode, location.getExternalPointer()).getOperatorStates()) {
+        try (DataInputStream in =
+                new DataInputStream(new BufferedInputStream(location.getMetadataHandle().openInputStream()))) {
+            for (OperatorState state :
+                    Checkpoints.loadCheckpointMetadata(in, userCode, location.getExternalPointer()).getOperatorStates()) {
                 ObjectNode operator = operators.addObject()
                         .put("id", state.getOperatorID().toString())
                         .put("maxParallelism", state.getMaxParallelism())
-                        .put("hasState", state.getCoordinatorState() != null || state.getStates().stream().anyMatch(OperatorSubtaskState::hasState))
+                        .put("hasState", state.getCoordinatorState() != null
+                                || state.getStates().stream().anyMatch(OperatorSubtaskState::hasState))
                         .put("bytes", state.getStateSize());
                 label(state, "getOperatorName").ifPresent(name -> operator.put("name", name.toString()));
                 label(state, "getOperatorUid").ifPresent(uid -> operator.put("uid", uid.toString()));
