@@ -49,7 +49,13 @@ export function faultOfStall(job: JobStory, reason: string): string | false {
     const hadHa = job.asks.wishes.some(({ ha, version }) => ha !== false && version === advised);
     return (!hadHa || isLive(run)) && 'but its state is not only in HA metadata';
   }
-  if (reason === 'StateWouldBeLost' && job.hasBeenInPod)
+  // It runs without directories, and the one savepoint directory that it has been given since is inside its pods.
+  const hasNowhereToSave =
+    job.hasLackedDirectories &&
+    !job.hasHadState &&
+    isLive(run) &&
+    job.ground.directories(wish).includes('savepoints-in-pod');
+  if (reason === 'StateWouldBeLost' && (job.hasBeenInPod || hasNowhereToSave))
     return wish.upgradeMode === 'stateless' && 'but it is stateless';
   if (wish.suspended) return 'but nothing stands in the way of a suspend';
   // Each rollback is judged when it happens.
