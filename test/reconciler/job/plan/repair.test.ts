@@ -1,11 +1,11 @@
 import type { Gate } from '../../../../src/flink/gate/gate.js';
 // prettier-ignore
 import {
-  both, checkpoint, checkpoints, DAY, EMPTY, fromHa, fromPath, gone, haHolds, haIsEmpty, HOUR, jobIs, leaving, left,
-  NEW_IMAGE, NO_HA, OLD_IMAGE, onSessionCluster, runOf, silent, STATELESS, statusIs, summary, SUSPENDED, unlisted,
+  checkpoint, checkpoints, DAY, fromHa, fromPath, gone, haHolds, haIsEmpty, HOUR, jobIs, leaving, left,
+  NO_HA, onSessionCluster, runOf, silent, statusIs, unlisted,
   untouched,
 } from './situations.js';
-import { fetches, runsOn, settled, stalled, stoppedAt, stops, working } from './steps.js';
+import { fetches, runsOn, settled, stalled, stops, working } from './steps.js';
 import { given, MINUTE, NOW, SECOND, table } from './table.js';
 
 const knowsState = given(checkpoints(), haHolds(7));
