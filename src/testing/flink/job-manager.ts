@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Clock } from '../../kube/clock.js';
 import { deployments } from '../../kube/kinds.js';
 import type { Host } from '../workloads/kubelet.js';
+import { Gate, isGated } from './gate/gate.js';
 import { buildOperators } from './graph.js';
 import { HaStore, usesKubernetesHa, type JobGraph } from './ha-store.js';
 import { Job, type JobHost } from './job.js';
@@ -9,11 +10,7 @@ import type { Launch } from './launch.js';
 import type { Settings } from './settings.js';
 import type { SlotPool } from './slot-pool.js';
 import { TaskManagerPods } from './task-manager-pods.js';
-import type { Subject, World } from './world.js';
-
-export const MAIN_FAILURE =
-  'org.apache.flink.client.program.ProgramInvocationException: The main method caused an error: simulated failure\n' +
-  'Caused by: java.lang.IllegalStateException: simulated failure in main()';
+import { MAIN_FAILURE, type Subject, type World } from './world.js';
 
 /** With HA, an application's JobManager does not outlive a job that failed in initialisation for long. */
 const FATAL_AFTER_MS = 2000;
@@ -27,6 +24,8 @@ export class JobManager implements JobHost {
   readonly jars = new Map<string, string>();
   /** The results of asynchronous operations; `undefined` while one is in progress. */
   readonly operations = new Map<string, object | undefined>();
+  /** Set by `start`, where the entry class is the gate. */
+  gate: Gate | undefined;
   readonly #taskManagerPods: TaskManagerPods | undefined;
 
   constructor(
@@ -52,7 +51,9 @@ export class JobManager implements JobHost {
       if (this.#hasResult(graph.jobId)) this.#cleanUp(graph.jobId);
       else this.#run(graph, this.isSuccessor);
     }
-    if (this.launch.role === 'application') this.clock.after(this.world.timings.mainMs, () => this.#runApplication());
+    if (isGated(this.launch)) this.gate = new Gate(this.launch, (jobId) => this.#knows(jobId));
+    if (this.launch.role === 'application' && this.gate?.now.state !== 'released')
+      this.clock.after(this.world.timings.mainMs, () => this.#runApplication());
     this.rebalance();
   }
 
@@ -62,8 +63,7 @@ export class JobManager implements JobHost {
 
   /** Gives nothing if a job of that id is known, running or ended. */
   submit(graph: JobGraph, restartedByFlink = false): Job | undefined {
-    if (this.jobs.has(graph.jobId) || this.#hasResult(graph.jobId)) return undefined;
-    return this.#run(graph, restartedByFlink);
+    return this.#knows(graph.jobId) ? undefined : this.#run(graph, restartedByFlink);
   }
 
   rebalance(): void {
@@ -85,7 +85,7 @@ export class JobManager implements JobHost {
     this.rebalance();
     if (role === 'session') {
       this.clock.after((settings.number('jobstore.expiration-time') ?? 3600) * 1000, () => this.jobs.delete(id));
-    } else if (this.ha && failure?.includes('JobInitializationException')) {
+    } else if (this.ha && !this.gate && failure?.includes('JobInitializationException')) {
       this.clock.after(FATAL_AFTER_MS, () => this.host.exit(2, failure));
     } else if (!settings.is('execution.shutdown-on-application-finish', 'false')) this.shutDown();
   }
@@ -111,8 +111,10 @@ export class JobManager implements JobHost {
   #runApplication(): void {
     const { settings } = this.launch;
     const { resource, jar } = this.subject;
-    const { main, operators: declared } = this.world.misbehaviourOf(this.subject);
+    const misbehaviour = this.world.misbehaviourOf(this.subject);
+    const { main, operators: declared } = misbehaviour;
     if (main === 'hang') return void this.clock.after(1000, () => this.#runApplication());
+    if (this.gate) return this.gate.endMain(misbehaviour);
     const operators = buildOperators(declared, settings);
     const graph = { jobId: this.#applicationJobId(settings), resource, jar, operators, settings: settings.values };
     if (!main) return void this.submit(graph, this.isSuccessor);
@@ -136,6 +138,10 @@ export class JobManager implements JobHost {
     const { settings, clusterId } = this.launch;
     const usual = `${settings.text('high-availability.storageDir')}/job-result-store/${clusterId}`;
     return `${settings.text('job-result-store.storage-path') ?? usual}/${jobId}.json`;
+  }
+
+  #knows(jobId: string): boolean {
+    return this.jobs.has(jobId) || this.#hasResult(jobId);
   }
 
   /** Without HA the results are only in memory, so a restarted JobManager runs a finished job again. */

@@ -7,6 +7,7 @@ import { assess, missedItsState } from './assess.js';
 import { backOff, recentRestarts } from './pace.js';
 import { restorePointOf } from './restore.js';
 import { chooseStop, restartModeOf } from './stop-method.js';
+import { planRelease } from './warm.js';
 
 /** Restarts a job that is down or unhealthy, and retires the JobManager of one that has ended. */
 export function planRepair(situation: Situation, target: Target): Step | undefined {
@@ -50,17 +51,8 @@ export function planRepair(situation: Situation, target: Target): Step | undefin
   if (record.run && hasVanished(situation))
     return { action: 'update-record', changes: { run: { ...record.run, vanished: true } } };
 
-  if (record.run?.process && !shared && seen.job.reach === 'unlisted') {
-    // Some jobs run only on an application cluster, which also shows a failure in the way that rollback knows.
-    if (record.run.refusal)
-      return restart(
-        'ColdUpgrade',
-        `Starting the job cold, because the warm cluster refused it: ${record.run.refusal}`,
-      );
-    return record.run.unsent && cluster.firstProcess
-      ? { action: 'submit-warm-job' }
-      : restart('Missing', 'The JobManager no longer has the job');
-  }
+  if (record.run?.process && !shared && seen.job.reach === 'unlisted')
+    return planRelease(situation) ?? restart('Missing', 'The JobManager no longer has the job');
   // It ended on our request, and its JobManager was replaced before that was seen.
   if (record.run?.stopSent && seen.job.reach === 'unlisted' && assess(situation).verdict.reason === 'JobNotFound') {
     return restart('Missing', 'The JobManager no longer has the job');
