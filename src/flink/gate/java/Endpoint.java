@@ -1,6 +1,7 @@
 package flinkoperator;
 
 import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -58,9 +59,11 @@ public final class Endpoint implements InboundChannelHandlerFactory {
                         reply.putArray("errors")
                                 .add(refused ? thrown.getMessage() : ExceptionUtils.stringifyException(thrown));
                     }
-                    // A new connection may reach the leader.
-                    HandlerUtils.sendResponse(context, keepAlive && code != 503, reply.toString(),
-                            HttpResponseStatus.valueOf(code), headers);
+                    // After a 503, a new connection may reach the leader. Flink hangs up without saying so.
+                    boolean keeps = keepAlive && code != 503;
+                    Map<String, String> sent = new HashMap<>(headers);
+                    if (!keeps) sent.put("Connection", "close");
+                    HandlerUtils.sendResponse(context, keeps, reply.toString(), HttpResponseStatus.valueOf(code), sent);
                 });
             }
         });
