@@ -23,7 +23,10 @@ export function paceOf({ now, stored, seen, options }: Situation): number {
 
 /** The first checkpoint may be minutes away, so the job is asked for it less and less often. */
 export const firstCheckpointPace = ({ now, stored, options }: Situation): number =>
-  Math.min(options['observer.progress-check.interval'], Math.max(QUICK_MS, (now - Number(stored.job.updateTime)) / 4));
+  Math.min(
+    options['observer.progress-check.interval'],
+    Math.max(QUICK_MS, (now - Number(stored.job.updateTime ?? 0)) / 4),
+  );
 
 /** A job that has run this long with no failure is taken to work, unless it has a checkpoint to show that. */
 export const SETTLED_MS = 10_000;

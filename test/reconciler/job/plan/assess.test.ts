@@ -31,6 +31,7 @@ describe('what is said of a run that needs nothing done', () => {
       ['it is ready after ten seconds with no failure, and is asked less often', runningFor(10 * SECOND), { verdict: { state: 'ready' }, againInMs: 2500 }],
       ['it is not, if its user demands the checkpoint', given(runningFor(HOUR), { options: { 'deployment.readiness.require-checkpoint': true } }), working('WaitingForCheckpoint', /yet to complete/, SLOW)],
       ['nor if it has failed once', given(runningFor(HOUR), { seen: { failures: { count: 1, at: NOW - HOUR, cause: 'bad record' } } }), working('Recovering', /has failed since it was started: bad record/)],
+      ['a session cluster that is not stable has no job to time its next look by', { spec: aSpec(SESSION_CLUSTER), stored: { isStable: false, job: {} } }, { againInMs: SLOW }],
       ['a first spec is ready at once', given(runningFor(0), { stored: { stable: undefined } }), { verdict: { state: 'ready' }, againInMs: 250 }],
       ['a job that was rolled back is stalled, although it runs', { stored: { phase: 'ROLLED_BACK' }, record: { specFailure: 'bad record' } }, stalled('RolledBack', /last stable spec runs.*: bad record$/, ROUTINE)],
       ['a job that keeps restarting is stalled with the cause, also while it runs', { seen: { restartLoop: 'OutOfMemoryError' } }, stalled('RestartLoop', /keeps restarting: OutOfMemoryError/, SLOW)],
