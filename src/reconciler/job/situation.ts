@@ -38,6 +38,8 @@ export interface SessionJobSummary {
   jobId?: string;
   deleting: boolean;
   submitting: boolean;
+  /** Its status is missing, and its own pass has yet to find out whether it has a job. */
+  isUnread?: boolean;
   /** When its job was submitted. A list of jobs from before then does not show it. */
   since: number;
   /** Its job has not been recorded as ended. */

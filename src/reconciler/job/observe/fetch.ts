@@ -62,7 +62,9 @@ export async function fetchFact(pass: Pass, step: Fetch): Promise<void> {
       return;
     case 'storage': {
       const model = pass.desired.resolved ?? pass.stored.reconciled;
-      const found = model && run && (await findNewestState(pass, model, jobId, run.setup));
+      // A job that finishes deletes its checkpoints, and an older savepoint would then pass for its newest state.
+      const setup = run && { ...run.setup, retainsCheckpoints: run.setup.retainsCheckpoints && !run.vanished };
+      const found = model && setup && (await findNewestState(pass, model, jobId, setup));
       // Finding nothing proves nothing: the job's code may have named another directory.
       seen.inStorage = typeof found === 'object' ? found : {};
       return;

@@ -66,10 +66,17 @@ export function planRepair(situation: Situation, target: Target): Step | undefin
   return seen.unhealthy ? restart('RestartUnhealthyJob', `Restarting an unhealthy job: ${seen.unhealthy}`) : undefined;
 }
 
-/** Whether a job on a session or warm cluster is missing from a JobManager that would still have it, had it not ended. */
-function hasVanished({ placement, stored: { record, since }, seen: { job, cluster } }: Situation): boolean {
-  const { run } = record;
-  if (job.reach !== 'unlisted' || !run?.process || run.ranSince === undefined || run.stopSent) return false;
+/** Whether a job is missing from a JobManager that would still have it, had it not ended. */
+function hasVanished({ placement, stored, seen: { job, cluster } }: Situation): boolean {
+  const {
+    record: { run },
+    since,
+    isSessionCluster,
+  } = stored;
+  if (job.reach !== 'unlisted' || run?.ranSince === undefined || run.stopSent) return false;
   const wouldRecover = (sharedClusterOf(placement) ?? run.setup).ha.type !== 'none' && cluster.createdAt <= since;
-  return cluster.firstProcess || wouldRecover;
+  // On its own cluster, only a successor's silence counts: the first JobManager is not asked twice.
+  return run.process
+    ? cluster.firstProcess || wouldRecover
+    : !cluster.firstProcess && wouldRecover && !isSessionCluster;
 }

@@ -10,6 +10,8 @@ import { canUseHa } from './restore.js';
 const DRAIN_POLL_MS = 2000;
 /** How long the jobs get to save their state when their cluster is being deleted, or cannot list them. */
 export const DRAIN_PATIENCE_MS = 2 * 60_000;
+/** Bounded, since no operator may be looking after such a job. */
+const UNREAD_MS = 15_000;
 const PASSING_STALL_MS = 60_000;
 const ESCAPE =
   'or turn kubernetes.operator.session.deletion.block-on-unmanaged-jobs off, which gives up the jobs that no FlinkSessionJob manages';
@@ -59,8 +61,10 @@ export function stopSessionCluster(situation: Situation, { purpose, target, why 
 
   const listed = new Set(jobs?.map(({ id }) => id));
   const busy = sessionJobs.filter(
-    ({ jobId = '', running, submitting, since }) =>
-      submitting || (running && (!jobs || listed.has(jobId) || since >= seen.at)),
+    ({ jobId = '', running, submitting, isUnread, since }) =>
+      submitting ||
+      (isUnread && now - stop.at < UNREAD_MS) ||
+      (running && (!jobs || listed.has(jobId) || since >= seen.at)),
   );
   // Flink may not get to remove the graphs of the jobs that have just ended, and they would pass for jobs to recover.
   if (busy.length === 0 && jobs?.every(({ state }) => isTerminal(state)))

@@ -38,6 +38,7 @@ export async function readSessionJobs({
         jobId: job.jobId,
         since,
         deleting: resource.metadata.deletionTimestamp !== undefined,
+        isUnread: record.unverified === 'lost' || record.unverified === 'new',
         submitting: !!record.submitting,
         running: hasRun && (!!record.stop || !isTerminal(job.state)),
         losesDirectories: hasRun && !jobKind.sessionCluster && lacksOn(desired.resolved) && !lacksOn(),

@@ -61,6 +61,8 @@ describe('a session cluster', () => {
       ['waits for an ended job until its end is recorded', given(DRAINING, having([A], [aJob('a-id', 'FINISHED')])), AWAITS_A],
       ['waits for a submission that is under way', given(DRAINING, having([aSessionJob('a', { running: false, submitting: true })])), AWAITS_A],
       ['waits for a job that is too new for the list', given(DRAINING, having([aSessionJob('a', { since: NOW })])), AWAITS_A],
+      ['waits for a job whose status has just been lost', given(DRAINING, having([aSessionJob('a', { running: false, isUnread: true })])), AWAITS_A],
+      ['does not wait long for it', given(drainingFor(15 * SECOND), having([aSessionJob('a', { running: false, isUnread: true })])), tornDown(EMPTY)],
       ['does not wait for a job that Flink has lost', given(DRAINING, having([A])), tornDown(EMPTY)],
       ['is torn down with no HA metadata once every job has ended', given(DRAINING, having([], [aJob('a-id', 'FINISHED')])), tornDown(EMPTY)],
       ['keeps its HA metadata for a job that was submitted by hand', given(DRAINING, having([], [aJob('a-id', 'FINISHED'), aJob('x')])), tornDown(FROM_HA)],
