@@ -37,7 +37,7 @@ export async function runDemo(out: NodeJS.WritableStream): Promise<void> {
   const isReady = (generation: number) =>
     status()?.conditions?.some((c) => c.type === 'Ready' && c.status === 'True' && c.observedGeneration === generation);
   const until = (what: string, test: () => unknown) =>
-    withDeadline({ clock: systemClock, ms: 10_000, what }, async (signal) => {
+    withDeadline({ clock: systemClock, ms: 30_000, what }, async (signal) => {
       while (!test()) await sleep(systemClock, 20, signal);
     });
 

@@ -22,7 +22,7 @@ describe('a running fleet, after a restart of the operator', () => {
   before(async () => {
     rig = await Rig.start();
     for (const name of NAMES) rig.create({ name, ha: false, job: { upgradeMode: 'stateless' } });
-    for (const name of NAMES) await rig.ready(name);
+    await rig.until(() => NAMES.every((name) => rig.status(name)?.lifecycleState === 'STABLE'));
   });
 
   it('is checked from the cache, even when pods are slow to list', async () => {

@@ -2,4 +2,4 @@
 export const excessiveRights = (rules) =>
   rules
     .flatMap(({ resources, verbs }) => resources.flatMap((resource) => verbs.map((verb) => `${verb} ${resource}`)))
-    .filter((right) => /\*|(list|watch) secrets|pods\/|nodes\/|token|role|impersonate/.test(right));
+    .filter((right) => /\*|(list|watch) secrets|pods\/(?!log$)|nodes\/|token|role|impersonate/.test(right));

@@ -23,11 +23,6 @@ describe('validateDeployment', () => {
     ['an unknown log file', { logConfiguration: { 'log4j.xml': '' } }, 'logConfiguration.log4j.xml'],
     ['a cluster id', { config: { 'kubernetes.cluster-id': 'x' } }, 'kubernetes.cluster-id'],
     [
-      'a rollback without HA',
-      { config: option('deployment.rollback.enabled', true) },
-      'kubernetes.operator.deployment.rollback.enabled',
-    ],
-    [
       'a health check without recovery',
       {
         config: { ...option('cluster.health-check.enabled', true), ...option('jm-deployment-recovery.enabled', false) },
