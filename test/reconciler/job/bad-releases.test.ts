@@ -78,6 +78,17 @@ for (const kind of JOB_KINDS) {
       await rig.expectStalled('RestartLoop');
     });
 
+    it('gives way when it takes no checkpoints and fails after a few seconds', async () => {
+      const config = { 'execution.checkpointing.interval': undefined };
+      const rig = await PeopleRig.running(kind, { config, job: { upgradeMode: 'stateless' } });
+      rig.edit(BAD);
+      await rig.until(() => rig.flink.processing('orders')?.args.includes('bad'));
+      await rig.clock.advance(5000);
+      rig.flink.failJob('orders');
+      await rig.stalled('RolledBack');
+      expect(rig.flink.processing('orders').args).to.not.include('bad');
+    });
+
     it('does not bring back a job that had finished', async () => {
       const rig = await PeopleRig.running(kind, { job: { upgradeMode: 'stateless' }, config: NO_TRIAL });
       rig.flink.finishJob('orders');
@@ -106,6 +117,31 @@ for (const kind of JOB_KINDS) {
     });
   });
 }
+
+describe('a rollback that fails too', () => {
+  it('says so, and a revert starts the job with its state', async () => {
+    const rig = await PeopleRig.running('cold');
+    const mend = rig.flink.misbehave({ main: 'throw' });
+    rig.edit(BAD);
+    expect(await rig.expectStalled('JobFailed')).to.include('was rolled back, and the last stable one has failed too');
+    mend();
+    rig.edit({ job: { args: null } });
+    await rig.expectAfter(1);
+  });
+});
+
+describe('a failed trial', () => {
+  it('does not hide that the old job has failed since', async () => {
+    const rig = await PeopleRig.running('warm');
+    spoil(rig, { main: 'throw' });
+    rig.edit(BAD);
+    await rig.stalled('TrialFailed');
+    rig.flink.failJob('orders');
+    expect(await rig.expectStalled('TrialFailed')).to.match(
+      /^The deployed job has failed too: .*simulated failure.*in its trial/,
+    );
+  });
+});
 
 describe('a release that is only slow', () => {
   it('is waited for', async () => {

@@ -57,7 +57,9 @@ export function assess(situation: Situation): Wait {
     if (missedItsState(stored))
       return ended({ ...restorePointUnknown(message.replace(/\.$/, '') + earlier), errorType: type });
     const reason = recentRestarts(situation) >= RESTARTS_IN_A_LOOP ? 'RestartLoop' : 'JobFailed';
-    return ended({ state: 'stalled', reason, message, errorType: type });
+    const before =
+      phase === 'ROLLED_BACK' ? 'The new spec was rolled back, and the last stable one has failed too: ' : '';
+    return ended({ state: 'stalled', reason, message: before + message, errorType: type });
   }
   if (record.run?.vanished || (situation.placement.on === 'session-cluster' && cluster.jobManager !== 'present'))
     return routine(NOT_FOUND);

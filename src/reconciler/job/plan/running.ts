@@ -5,7 +5,7 @@ import { refused, working } from '../../verdict.js';
 import { sharedClusterOf } from '../placement.js';
 import type { Situation } from '../situation.js';
 import { finishedOrFailed, isSuspended, isTerminal } from '../state/stored-state.js';
-import { wait, type Step, type Target } from '../step.js';
+import { wait, type Step, type Target, type Wait } from '../step.js';
 import { assess } from './assess.js';
 import { planRepair } from './repair.js';
 import { planRollback } from './rollback.js';
@@ -41,9 +41,9 @@ function changeOf(situation: Situation): { target: Target; deployed: SpecSummary
   const { record, deployed, phase } = stored;
   const target = targetOf(situation);
   if (!target || !deployed) throw new Error('a run was recorded without its spec');
-  // After a rollback, an edit back to what runs needs no restart.
+  // After a rollback, an edit back to what runs needs no restart, unless that has failed too.
   const edit =
-    needsAction(target.change) && phase === 'ROLLED_BACK' && !record.run?.outdated
+    needsAction(target.change) && phase === 'ROLLED_BACK' && !record.run?.outdated && stored.job.state !== 'FAILED'
       ? diffSpecs(deployed.spec, target.model.spec, deployed.mode).kind
       : target.change;
   // A job leaves a cluster that is being replaced as it would for an upgrade of its own.
@@ -67,7 +67,8 @@ export function planRunning(situation: Situation): Step {
     if (step.action !== 'wait' && !isRecheck) return step;
     if (seen.cluster.jobManager === 'held') return { action: 'release' };
     const repair = planRepair(situation, unchanged(situation, deployed));
-    return repair && repair.action !== 'wait' ? repair : step;
+    if (repair && repair.action !== 'wait') return repair;
+    return step.action === 'wait' ? withOwnFault(step, assess(situation)) : step;
   }
 
   if (record.scaling && !seen.cannotScale && canScale(situation, deployed, target.model))
@@ -80,6 +81,14 @@ export function planRunning(situation: Situation): Step {
     };
   }
   return planRollback(situation, target) ?? planRepair(situation, target) ?? assess(situation);
+}
+
+/** An edit that is held back must not hide what has become of the job that it was to replace. */
+function withOwnFault(held: Wait, { verdict: { reason, message }, againInMs }: Wait): Wait {
+  if (held.verdict.reason !== 'TrialFailed') return held;
+  const fault =
+    reason === 'JobFailed' || reason === 'RestartLoop' ? `The deployed job has failed too: ${message}. ` : '';
+  return wait({ ...held.verdict, message: fault + held.verdict.message }, Math.min(held.againInMs, againInMs));
 }
 
 function unchanged({ stored }: Situation, deployed: SpecSummary): Target {

@@ -2,6 +2,7 @@
 import type { Run } from '../../../api/record.js';
 import type { JobOverview } from '../../../flink/rest/rest.js';
 import { SETTLED_MS } from '../plan/pace.js';
+import { fallbackOf } from '../plan/rollback.js';
 import type { Situation } from '../situation.js';
 import type { Draft } from './draft.js';
 import { finishedOrFailed, isTerminal } from './stored-state.js';
@@ -18,11 +19,17 @@ export function updateStability(draft: Draft, situation: Situation, job: JobOver
   if (isRunning && run.downSince !== undefined) run.upSince ??= now;
   else if (!isTerminal(job.state) && job.state !== 'CANCELLING') run.upSince = undefined;
 
-  const isQuiet = !seen.failures || now - seen.failures.at >= SETTLED_MS;
-  const hasProof = !!seen.checkpoints?.completed || (isRunning && seen.takesCheckpoints === false && isQuiet);
+  const hasProof =
+    !!seen.checkpoints?.completed || (isRunning && seen.takesCheckpoints === false && hasSettled(draft, situation));
   const works = hasProof || (job.state === 'FINISHED' && !draft.record.stop);
   if (works && !stored.isStable && draft.record.stop?.purpose !== 'rollback') markWorking(draft);
   if (works || (isRunning && (stored.isStable || stored.phase === 'ROLLED_BACK'))) reportDowntime(draft, situation);
+}
+
+/** A job may fail on its first record, so one that could be rolled back has to run for a while. */
+function hasSettled({ status }: Draft, situation: Situation): boolean {
+  const runsSince = fallbackOf(situation) ? Number(status.jobStatus.updateTime) : 0;
+  return situation.now - Math.max(runsSince, situation.seen.failures?.at ?? 0) >= SETTLED_MS;
 }
 
 /** What the end of a run says of its spec. */
