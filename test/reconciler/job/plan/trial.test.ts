@@ -67,7 +67,7 @@ describe('the trial', () => {
     table([
       ['leaves the job running', FAILED, STALLED],
       ['is not checked again by another operator', given(FAILED, { seen: { checks: undefined } }), STALLED],
-      ['is not overruled by an old job that is down', given(FAILED, DOWN), STALLED],
+      ['is not overruled by an old job that is down', given(FAILED, DOWN), failsUpgrade('TrialFailed', /left as it is: it threw/, SLOW)],
       ['lets the old job be repaired', given(FAILED, gone, haHolds(7)), stops('teardown', 'restart')],
     ]);
   });
