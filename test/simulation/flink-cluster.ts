@@ -163,7 +163,9 @@ export class FlinkCluster {
       const run = job.runs.at(-1);
       if (run?.clusterId === this.name && !this.hasHa()) job.lostJobManager(run);
       // Flink removes the HA metadata of a job that has ended, and has none of a job that it has yet to begin.
-      const isInHa = this.hasHa() && run && (run.outcome ?? 'SUSPENDED') === 'SUSPENDED' && !this.#stopping.has(run);
+      const isFiled = run && this.#all(configMaps).some(({ metadata }) => metadata.name.includes(run.jobId));
+      const isInHa =
+        this.hasHa() && isFiled && (run.outcome ?? 'SUSPENDED') === 'SUSPENDED' && !this.#stopping.has(run);
       const isElsewhere = run && run.clusterId !== this.name && !run.outcome;
       const isOnWarmCluster = run?.clusterId === this.name && this.name !== job.name;
       const needsSubmitting = !isInHa && (job.resource.kind === flinkSessionJobs || isOnWarmCluster);

@@ -146,6 +146,7 @@ export class JobStory {
   edit(changes: Partial<JobWish> = {}, write = () => this.resource.apply(changes)): void {
     const { wish: before, world } = this.resource;
     const wish = { ...before, ...changes };
+    if (this.isStatelessByDefault) this.asks.owed.redeploy = undefined;
     // After a rollback, any edit is tried.
     const isRetry = /^ROLL/.test(this.resource.object?.status?.lifecycleState) || this.#isRolledBack;
     if (this.asks.add(before, wish, world.now) || isRetry) {
@@ -219,7 +220,10 @@ export class JobStory {
   get #hasLeftNoTrace(): boolean {
     const { world } = this.resource;
     if (!this.#unfound || isLive(this.runs.at(-1))) return false;
-    const isTrace = ({ metadata: { name } }) => name.includes(this.#unfound) || name === this.resource.restoreRecord;
+    // The operator reserves a restore record before it knows what to put there.
+    const isTrace = ({ metadata: { name }, data }) =>
+      name.includes(this.#unfound) ||
+      (name === this.resource.restoreRecord && JSON.stringify(data ?? '').includes('jobId'));
     return !world.api.list(configMaps).some(isTrace);
   }
 

@@ -70,6 +70,8 @@ export class JobReconciler implements Reconciler<JobResource> {
         await pass.save(step.verdict);
         return { requeueAfterMs: await runSteadyTasks(pass, step) };
       } else {
+        // Its restore record can start a job whose spec is invalid, and that job must not outlive the resource.
+        if (step.action === 'submit') await pass.writer.setFinalizer(true);
         const next =
           pass.seen.live || !needs('needsLiveView', situation, step) ? await act(pass, situation, step) : 'observe';
         if (typeof next === 'object') return next;
@@ -135,7 +137,7 @@ export class JobReconciler implements Reconciler<JobResource> {
 /** What comes before the first step for a resource that is not being deleted. */
 async function takeCharge(pass: Pass, hasFinalizer: boolean): Promise<void> {
   const { fresh, inherited, unverified } = pass.record;
-  if (pass.desired.resolved && !hasFinalizer) {
+  if ((pass.desired.resolved || pass.stored.hasRun) && !hasFinalizer) {
     if (fresh && unverified !== 'lost') await markNeverStarted(pass);
     await pass.writer.setFinalizer(true);
   }

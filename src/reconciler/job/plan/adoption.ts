@@ -11,7 +11,7 @@ import { hasRun } from '../lifecycle.js';
 import type { Trace } from '../observe/traces.js';
 import type { SharedCluster } from '../placement.js';
 import type { Situation } from '../situation.js';
-import { isSuspended, isTerminal } from '../state/stored-state.js';
+import { finishedOrFailed, isSuspended, isTerminal } from '../state/stored-state.js';
 import { wait, type FoundRun, type Step, type StepOf } from '../step.js';
 import { waitForSessionCluster } from './session-job.js';
 import { waitForValidSpec, wasSubmittedByApache } from './stopped.js';
@@ -35,8 +35,10 @@ export function planAdoption(situation: Situation): Step {
   if (!saved) return { action: 'fetch', at: 'restore-record' };
   if (typeof saved === 'object') {
     const isDeclined = !options['job.restore-record.enabled'] && saved.record.uid !== situation.uid;
-    // An adoption with no restore record to go by begins the fence anew, so the time counts first.
+    // The Apache operator knows nothing of the fence, so the time counts first.
+    const sawItEnd = saved.record.jobId === job.jobId && finishedOrFailed(saved.jobState) && !isTerminal(job.state);
     const knowsMore =
+      (sawItEnd && saved.record.reconciledAt === since) ||
       (record.fresh && !saved.record.fresh) ||
       (saved.record.reconciledAt ?? 0) > since ||
       isNewer(saved, { ...record, jobId: job.jobId, reconciledAt: since });

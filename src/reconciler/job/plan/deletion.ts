@@ -79,6 +79,8 @@ function stopKeepingState(situation: Situation, deletedAt: number): Step {
   const mode = options['job.savepoint-on-deletion'] && !savepointFailure ? 'savepoint' : 'last-state';
   const step = stop ? continueStop(situation, stop, undefined) : chooseStop(situation, { purpose: 'delete', mode });
   if (step.action !== 'wait' || seen.savepoint?.state === 'pending') return step;
+  // On a shared cluster there is no quicker way than the cancellation.
+  if (stop?.how === 'cancel' && situation.placement.on === 'session-cluster') return step;
   const patienceMs = deletedAt + PATIENCE_MS - now;
   if (patienceMs > 0) return { ...step, againInMs: Math.min(step.againInMs, patienceMs) };
   const restore = restorePointOf(situation);

@@ -80,6 +80,9 @@ export function recordAdopted(draft: Draft, { model, found, place }: StepOf<'ado
   if (typeof seen.saved === 'object') {
     record.fence = Math.max(record.fence, seen.saved.record.fence);
     record.usedNonces ??= seen.saved.record.usedNonces;
+  } else if (found) {
+    // The count is lost, and a status that comes back from a backup must not pass for newer.
+    record.fence = now;
   }
   if (place) record.cluster = place.id === model.name ? undefined : place.id;
   const own = seen.traces?.find(({ id }) => id === (record.cluster ?? model.name));

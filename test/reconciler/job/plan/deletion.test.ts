@@ -80,6 +80,7 @@ describe('a deleted resource', () => {
       ['and tears the cluster down, to choose the restore point afterwards', given(CANCELLING, ago(20 * SECOND), haHolds(7)), UNDECIDED],
       ['records the doubt if a savepoint got no answer by then', given(UNANSWERED, ago(20 * SECOND), haHolds(7), { seen: { inStorage: {} } }), stops('teardown', 'delete', { restore: { from: 'unknown', why: /during a stop with a savepoint/ } })],
       ['keeps a job ended that finished before its cancel arrived', given(KEEPING_STATE, jobIs('FINISHED'), stoppingBy('cancel', SECOND, { purpose: 'delete' })), forgetsStop],
+      ['does not cancel a session job again that is being cancelled', given(CANCELLING, onSessionCluster(), stoppingBy('cancel', SECOND, { purpose: 'delete' }), ago(MINUTE)), working('Stopping', /Cancelling/)],
       ['has no such doubt after a cancel', given(CANCELLING, stoppingBy('cancel', SECOND, { purpose: 'delete', generation: 1 }), ago(20 * SECOND), haHolds(7)), UNDECIDED],
       ['leaves a finished job recorded as finished', given(KEEPING_STATE, statusIs('FINISHED'), noCluster, haHolds(7)), does('finalize', { keep: true })],
       ['removes the cluster of such a job first', given(KEEPING_STATE, jobIs('FINISHED')), does('delete-cluster')],

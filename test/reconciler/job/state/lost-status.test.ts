@@ -331,6 +331,35 @@ describe('a session job whose record is older than its job', () => {
   });
 });
 
+describe('a session job that is applied again', () => {
+  it('stays finished when its backup says that it runs', async () => {
+    const rig = await PeopleRig.running('session', { job: { upgradeMode: 'stateless' } });
+    const backup = rig.get();
+    rig.flink.finishJob('orders');
+    await rig.clock.advance(2 * MINUTE);
+    rig.restart('shared');
+    await rig.clock.advance(MINUTE);
+    (await rig.force())(backup);
+    await rig.clock.advance(3 * MINUTE);
+    expect([rig.status().jobStatus.state, rig.runs().length]).to.deep.equal(['FINISHED', 1]);
+  });
+
+  it('is stopped by its deletion, though its cluster has made its spec invalid', async () => {
+    const rig = await PeopleRig.running('session');
+    const apply = await rig.force();
+    rig.flink.cancelJob('orders');
+    rig.edit({ flinkConfiguration: { 'state.checkpoints.dir': null, 'state.savepoints.dir': null } }, 'shared');
+    await rig.clock.advance(MINUTE);
+    apply();
+    await rig.stalled('ValidationError');
+    await rig.clock.advance(MINUTE);
+    expect(rig.get().metadata.finalizers).to.have.length(1);
+    rig.delete();
+    await rig.gone();
+    expect(rig.flink.processing('orders')).to.equal(undefined);
+  });
+});
+
 describe('a status that is lost', () => {
   it('after a forced deletion does not make a refused edit Ready', async () => {
     const rig = await PeopleRig.running('cold');
