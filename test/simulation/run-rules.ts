@@ -112,7 +112,7 @@ function mayRewind(job: JobStory, run: Run): boolean {
   if (job.hasOnlyBackup) return true;
   // With its status gone, a stateless job may be taken for new, and start from the path in its manifest.
   const isNamed = !!run.restoredFrom && run.restoredFrom === job.resource.wish.redeploy?.path;
-  if (job.forgot && asks.saidStateless && isNamed) return true;
+  if (job.forgot && (asks.saidStateless || job.isStatelessByDefault) && isNamed) return true;
   if (asks.spendRewind(run)) return true;
 
   // Without HA, Flink may rerun a job that had already been stopped. What the stop saved still stands.
