@@ -1,7 +1,7 @@
 import type { FlinkDeployment } from '../api/flink-deployment.js';
 import { flinkDeployments } from '../flink/kinds.js';
 import { sleep, systemClock, withDeadline } from '../kube/clock.js';
-import { deployments, serviceAccounts } from '../kube/kinds.js';
+import { deployments, events, serviceAccounts } from '../kube/kinds.js';
 import { createLogger } from '../operator/logger.js';
 import { startOperator } from '../operator/operator.js';
 import { MockCluster } from '../testing/index.js';
@@ -36,6 +36,7 @@ export async function runDemo(out: NodeJS.WritableStream): Promise<void> {
   const status = () => api.get(flinkDeployments, ref)?.status;
   const isReady = (generation: number) =>
     status()?.conditions?.some((c) => c.type === 'Ready' && c.status === 'True' && c.observedGeneration === generation);
+  const upgrades = () => api.list(events).filter(({ reason }) => reason === 'Upgraded').length;
   const until = (what: string, test: () => unknown) =>
     withDeadline({ clock: systemClock, ms: 30_000, what }, async (signal) => {
       while (!test()) await sleep(systemClock, 20, signal);
@@ -78,7 +79,7 @@ export async function runDemo(out: NodeJS.WritableStream): Promise<void> {
     say('Upgrading it to orders:3, warm: the new cluster starts before the job stops.');
     const warm = { 'kubernetes.operator.job.upgrade.strategy': 'warm' };
     api.edit(flinkDeployments, ref, { spec: { image: 'orders:3', flinkConfiguration: warm } });
-    await until('the warm upgrade', () => isReady(3) && !api.get(deployments, ref));
+    await until('the warm upgrade', () => isReady(3) && !api.get(deployments, ref) && upgrades() === 2);
     report();
   } finally {
     await operator.stop();

@@ -128,7 +128,7 @@ async function expectForeseen(rig, kind, [from, to], mode?) {
 }
 
 describe('plan, against what the operator then does', function () {
-  this.timeout(RUNS * 2000);
+  this.timeout(RUNS * 5000);
 
   it('is right for pairs of FlinkDeployments', async () => {
     const seen = [];

@@ -223,7 +223,9 @@ function adoptRemains(situation: Situation, model: SpecSummary, traces: Trace[])
   if (!record.fresh) return asRecorded;
   const [place, jobId] = first ? [first.trace, first.jobId] : [dying, dying?.launched?.jobId];
   if (!jobId) return withoutRun(situation, model, !!dying);
-  return { ...asRecorded, place, found: { jobId, restore: UNKNOWN_START, run: { setup } } };
+  // A spec that has lost its directories is not what ran, and must not start the job as a stateless one.
+  const specDigest = model.setup.durable ? undefined : 'unknown';
+  return { ...asRecorded, place, found: { jobId, restore: UNKNOWN_START, run: { setup, specDigest } } };
 }
 
 const hasLostItsPast = ({ stored: { record }, seen: { saved } }: Situation): boolean =>

@@ -331,6 +331,26 @@ describe('a session job whose record is older than its job', () => {
   });
 });
 
+describe('a job that has lost its directories, its cluster and both its records', () => {
+  it('waits for the directories, and then resumes from its HA metadata', async () => {
+    const rig = await PeopleRig.running('cold', { job: { upgradeMode: undefined } });
+    const directories = (dir) => ({
+      'state.checkpoints.dir': dir && `${dir}/cp`,
+      'state.savepoints.dir': dir && `${dir}/sp`,
+    });
+    rig.edit({ flinkConfiguration: directories(null), job: { state: 'suspended' } });
+    await rig.stalled('ValidationError');
+    const apply = await rig.force();
+    await rig.clock.advance(MINUTE);
+    apply();
+    await rig.stalled('ValidationError');
+    await rig.unseen(() => wipeAll(rig));
+    await rig.expectStalled('ValidationError');
+    rig.edit({ flinkConfiguration: directories('s3://lake'), job: { state: 'running' } });
+    await rig.expectAfter(1);
+  });
+});
+
 describe('a session job that is applied again', () => {
   it('stays finished when its backup says that it runs', async () => {
     const rig = await PeopleRig.running('session', { job: { upgradeMode: 'stateless' } });
