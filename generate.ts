@@ -7,7 +7,12 @@ import { optionDocs } from './src/api/options/docs.js';
 
 /** Contents by path. */
 export const generated = (): Record<string, string> => ({
-  ...Object.fromEntries(crds().map((crd) => [`crds/${crd.spec.names.plural}.yaml`, crdYaml([crd])])),
+  ...Object.fromEntries(
+    // The chart has copies, since Flux drops symbolic links from what it fetches.
+    crds().flatMap((crd) =>
+      ['crds', 'chart/crds'].map((at) => [`${at}/${crd.spec.names.plural}.yaml`, crdYaml([crd])]),
+    ),
+  ),
   'docs/options.md': optionDocs(),
   'schema/flink.json': editorSchema(),
 });

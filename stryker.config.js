@@ -20,8 +20,7 @@ export default {
   concurrency: 1,
   // A mutant that times out counts as killed, so a busy machine must not cause one.
   timeoutMS: 60_000,
-  // Stryker cannot copy the chart's link to a folder.
-  ignorePatterns: ['/chart', '/dist', '/coverage'],
+  ignorePatterns: ['/dist', '/coverage'],
   disableTypeChecks: false,
   // Stryker runs from npx's cache, where it cannot load TypeScript to rewrite a tsconfig.json that needs no rewriting.
   tsconfigFile: 'none',

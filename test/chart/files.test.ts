@@ -1,5 +1,5 @@
 // What can be checked without Helm. test/e2e/chart-templates.e2e.ts renders the templates.
-import { readFileSync, realpathSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { expect } from 'chai';
 import { parse, parseAllDocuments } from 'yaml';
 import { LOG_FILES } from '../../src/flink/config/built-in.js';
@@ -26,7 +26,13 @@ function refusedIn(rig) {
 describe('the chart', () => {
   it("has the package's version and CRDs", () => {
     expect(parse(text('chart/Chart.yaml')).appVersion).to.equal(JSON.parse(text('package.json')).version);
-    expect(realpathSync('chart/crds')).to.equal(realpathSync('crds'));
+    const filesIn = (folder) => readdirSync(folder).map((name) => [name, text(`${folder}/${name}`)]);
+    expect(filesIn('chart/crds')).to.deep.equal(filesIn('crds'));
+  });
+
+  it('holds no symbolic link, which Flux would drop', () => {
+    const entries = readdirSync('chart', { recursive: true, withFileTypes: true });
+    expect(entries.filter((entry) => entry.isSymbolicLink())).to.deep.equal([]);
   });
 
   it('appends log settings to the ones that are built in', () =>
