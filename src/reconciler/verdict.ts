@@ -73,3 +73,5 @@ export function blockedDeletion(verdict: Verdict): Verdict {
   if (state === 'stalled') return { ...verdict, message: `${message.replace(/\.$/, '')}. ${warning}.` };
   return stalled(reason, `${message}. ${advice}, and the deletion goes on by itself. ${warning}.`);
 }
+
+export const SUSPENDED: Verdict = { state: 'settled', reason: 'Suspended', message: 'The job is suspended' };

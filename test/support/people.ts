@@ -1,6 +1,7 @@
 import { expect } from 'chai';
+import { crds } from '../../src/api/crds.js';
 import { flinkDeployments, flinkSessionJobs } from '../../src/flink/kinds.js';
-import { configMaps } from '../../src/kube/kinds.js';
+import { configMaps, customResourceDefinitions } from '../../src/kube/kinds.js';
 import { optionsOf } from './rig.js';
 import { SessionRig } from './session.js';
 
@@ -60,6 +61,16 @@ export class PeopleRig extends SessionRig {
   }
 
   /** Leaves the job as one that no release with restore records has seen. */
+  /** Deletes the CRD of the job's kind, installs it again, and applies the same manifest. */
+  async reinstallCrd() {
+    const [of, { spec }] = [this.kind, this.get()];
+    const crd = crds().find(({ spec }) => spec.names.kind === of.kind);
+    this.api.delete(customResourceDefinitions, crd.metadata);
+    await this.until(() => !this.api.get(customResourceDefinitions, crd.metadata));
+    this.api.create(customResourceDefinitions, crd);
+    this.api.create(of, { metadata: { namespace: 'default', name: 'orders' }, spec });
+  }
+
   deleteRestoreRecords() {
     for (const name of this.names(configMaps))
       if (/^orders.*restore-record$/.test(name)) this.api.delete(configMaps, { name });

@@ -63,6 +63,18 @@ for (const kind of JOB_KINDS) {
       await rig.expectAfter(2);
     });
 
+    it('stay used when the job is stateless and its CRD is reinstalled', async () => {
+      const job = { ...first, upgradeMode: 'stateless' };
+      const rig = await PeopleRig.running(kind, { job, arrange: (rig) => rig.putSavepoint(7) });
+      rig.edit({ job: { savepointRedeployNonce: 2 } });
+      await rig.readyAfterRuns(rig.runsBefore + 1);
+      await rig.reinstallCrd();
+      await rig.readyAfterRuns(rig.runsBefore + 2);
+      rig.edit({ job: first });
+      await rig.clock.advance(3 * MINUTE);
+      expect(rig.runs()).to.have.length(rig.runsBefore + 2);
+    });
+
     for (const [what, harm] of Object.entries({
       'a revert': (rig) => rig.edit({ job: first }),
       'a revert while the status is lost': (rig) =>

@@ -6,6 +6,7 @@ import { readOwnHa } from '../observe/ha-access.js';
 import type { Pass } from '../pass.js';
 import { readRestoreRecord, restoreRecordRef } from '../restore/restore-record.js';
 import type { Situation } from '../situation.js';
+import { hasUsedNonce } from '../state/stored-state.js';
 import type { Next } from '../step.js';
 
 /** The last step of a deletion, once nothing runs. With `keep`, the restore record outlives the resource. */
@@ -22,7 +23,7 @@ export async function finalize(pass: Pass, { stored, lifecycle }: Situation, kee
     seen.job.reach !== 'listed' &&
     (await readOwnHa(pass, seen.sessionCluster.model.ha));
   // A run that is still on record here has ended by itself.
-  const keeps = keep && !fresh && (restore.from !== 'empty' || hasRun(lifecycle));
+  const keeps = keep && !fresh && (restore.from !== 'empty' || hasRun(lifecycle) || hasUsedNonce(stored));
   const ref = restoreRecordRef(pass);
   pass.notify(
     'Normal',

@@ -6,7 +6,7 @@ import { isNewer, restoreRecordName } from '../../../api/restore-record.js';
 import { outlivesPods } from '../../../flink/model/durability.js';
 import type { SpecSummary } from '../../../flink/model/summary.js';
 import type { JobOverview } from '../../../flink/rest/rest.js';
-import { AS_NEW, stalled, working } from '../../verdict.js';
+import { AS_NEW, stalled, SUSPENDED, working } from '../../verdict.js';
 import { hasRun } from '../lifecycle.js';
 import type { Trace } from '../observe/traces.js';
 import type { SharedCluster } from '../placement.js';
@@ -248,6 +248,7 @@ function withoutRun(situation: Situation, model: SpecSummary, hadCluster: boolea
   const sign = hadCluster ? 'a cluster of this name was still there' : "it came with the operator's finalizer";
   const why = `the resource has no record of its state, yet it is not new, since ${sign}`;
   if (model.upgradeMode === 'stateless') {
+    if (isSuspended(model.spec)) return wait(SUSPENDED, options['reconcile.interval']);
     const advice = 'If it had state, put its directories back. If not, set spec.job.upgradeMode to stateless.';
     const verdict = stalled('RestoreFailed', `The job stays down: ${why}. ${advice} ${AS_NEW}`, 'UpgradeFailure');
     return wait(verdict, options['reconcile.interval']);

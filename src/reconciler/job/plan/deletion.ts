@@ -2,7 +2,7 @@ import type { Cause } from '../../reasons.js';
 import { stalled, working } from '../../verdict.js';
 import { hasRun } from '../lifecycle.js';
 import type { Situation } from '../situation.js';
-import { finishedOrFailed, isTerminal } from '../state/stored-state.js';
+import { finishedOrFailed, hasUsedNonce, isTerminal } from '../state/stored-state.js';
 import { isStep, wait, type Step } from '../step.js';
 import { paceOf } from './pace.js';
 import { restorePointOf } from './restore.js';
@@ -23,7 +23,8 @@ export function planDeletion(situation: Situation, deletedAt: number): Step {
 
   if (record.keepState === undefined) {
     const specs = [desired, reconciled].filter((model) => !!model);
-    if (!hasEnded && specs.length > 0 && specs.every((model) => model.spec.job && model.upgradeMode === 'stateless'))
+    const isStateless = specs.length > 0 && specs.every((model) => model.spec.job && model.upgradeMode === 'stateless');
+    if (isStateless && !hasEnded && !hasUsedNonce(stored))
       return { action: 'update-record', changes: { keepState: false } };
     if (seen.crdMayBeGoing === undefined) return { action: 'fetch', at: 'crd' };
     return { action: 'update-record', changes: { keepState: seen.crdMayBeGoing } };

@@ -1,6 +1,6 @@
 import type { RestorePoint } from '../../../api/record.js';
 import { GENERATION_ANNOTATION } from '../../../flink/names.js';
-import { restorePointUnknown, stateRequired, working } from '../../verdict.js';
+import { restorePointUnknown, stateRequired, SUSPENDED, working } from '../../verdict.js';
 import { isSettled } from '../restore/restore-point.js';
 import type { Situation } from '../situation.js';
 import { isSuspended, mayRerun } from '../state/stored-state.js';
@@ -46,7 +46,7 @@ export function planStart(situation: Situation): Step {
           : restorePointOf(situation);
       return isStep(restore) ? restore : { action: 'stopped', target, restore };
     }
-    return wait({ state: 'settled', reason: 'Suspended', message: 'The job is suspended' }, routineMs);
+    return wait(SUSPENDED, routineMs);
   }
   const first = planRollbackOfRefused(situation, target) ?? waitForSessionCluster(situation);
   if (first) return first;

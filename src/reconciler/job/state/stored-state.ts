@@ -206,3 +206,7 @@ function parseStableSpec(text: string | undefined, parse: JobKind['parse']): Dep
     return undefined;
   }
 }
+
+/** Even a job that has no state to keep must not act on such a nonce again. */
+export const hasUsedNonce = ({ record, reconciled }: StateView<{ spec: DeploymentSpec }>): boolean =>
+  !!record.usedNonces || reconciled?.spec.job?.savepointRedeployNonce !== undefined;

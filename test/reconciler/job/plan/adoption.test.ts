@@ -91,6 +91,7 @@ describe('a resource whose record is not yet trusted', () => {
       ['has no state to miss if it is stateless', given(LOST, { spec: aSpec(STATELESS) }), AS_RECORDED],
       ['is not held up in its deletion', given(LOST, DELETED), AS_RECORDED],
       ['stays down if it is stateless only for want of directories', given(LOST, NO_DIRECTORIES), failsUpgrade('RestoreFailed', /stays down.*finalizer.*put its directories back.*upgradeMode to stateless.*restore-record.enabled to false/, ROUTINE)],
+      ['is simply suspended for as long as it need not start', given(LOST, { spec: aSpec({ job: { upgradeMode: undefined, state: 'suspended' }, flinkConfiguration: { 'execution.checkpointing.dir': undefined, 'execution.checkpointing.savepoint-dir': undefined } }) }), { action: 'wait', verdict: { reason: 'Suspended' } }],
       ['stays down while its restore record cannot be read', UNREADABLE, stalled('RestoreFailed', /ConfigMap orders-restore-record .*cannot be read\. Repair it.*kubernetes.operator.job.restore-record.enabled to false/, SLOW)],
       ['names the restore record of a session job', given(UNREADABLE, onSessionCluster(), noJobs), stalled('RestoreFailed', /ConfigMap orders\.job-restore-record /)],
       ['has no state to miss as a stateless session job', given(LOST, onSessionCluster(), noJobs, { spec: aSpec(STATELESS) }), AS_RECORDED],

@@ -28,6 +28,8 @@ describe('a deleted resource', () => {
       ['need not ask for a stateless job', STATELESS_JOB, keeps(false)],
       ['need not ask for a stateless job whose new spec is invalid', given(STATELESS_JOB, { desired: undefined }), keeps(false)],
       ['need not ask for a stateless job that was stopped', given(STATELESS_JOB, { hasRun: false }), keeps(false)],
+      ['asks for a stateless job that has been redeployed, so that its nonce stays used', given(DELETED, { spec: aSpec({ job: { upgradeMode: 'stateless', savepointRedeployNonce: 1 } }) }), fetches('crd')],
+      ['asks for a stateless job with earlier nonces', given(STATELESS_JOB, { record: { usedNonces: ['1'] } }), fetches('crd')],
       ['asks if only an edit that was not carried out says stateless', given(DELETED, { edit: aSpec(STATELESS) }), fetches('crd')],
       ['asks if there is no spec to go by', given(DELETED, { desired: undefined, stored: { reconciled: undefined } }), fetches('crd')],
       ['asks for a session cluster, whose jobs may have state', given(DELETED, { spec: aSpec({ job: null, flinkConfiguration: { 'execution.checkpointing.dir': undefined, 'execution.checkpointing.savepoint-dir': undefined } }) }), fetches('crd')],

@@ -1,7 +1,6 @@
 import { expect } from 'chai';
-import { crds } from '../../../../src/api/crds.js';
 import { RECORD_KEY } from '../../../../src/api/record.js';
-import { configMaps, customResourceDefinitions, deployments } from '../../../../src/kube/kinds.js';
+import { configMaps, deployments } from '../../../../src/kube/kinds.js';
 import { JOB_KINDS, MINUTE, PeopleRig } from '../../../support/people.js';
 import { optionsOf } from '../../../support/rig.js';
 
@@ -149,14 +148,6 @@ for (const kind of JOB_KINDS) {
   });
 
   describe(`a ${kind} job without HA that has ended`, () => {
-    const reinstall = async (rig) => {
-      const [of, { spec }] = [rig.kind, rig.get()];
-      const crd = crds().find(({ spec }) => spec.names.kind === of.kind);
-      rig.api.delete(customResourceDefinitions, crd.metadata);
-      await rig.until(() => !rig.api.get(customResourceDefinitions, crd.metadata));
-      rig.api.create(customResourceDefinitions, crd);
-      rig.api.create(of, { metadata: { namespace: 'default', name: 'orders' }, spec });
-    };
     for (const [end, state] of [
       ['finishJob', 'FINISHED'],
       ['failJob', 'FAILED'],
@@ -165,7 +156,7 @@ for (const kind of JOB_KINDS) {
         'its JobManager crashes': (rig) => rig.pods('jobmanager').forEach((pod) => rig.cluster.kubelet.crash(pod)),
         'it loses its status': (rig) => rig.unseen(() => wipe(rig)),
         'it is deleted by force and applied again': (rig) => rig.unseen(async () => (await rig.force())()),
-        'its CRD is reinstalled': reinstall,
+        'its CRD is reinstalled': (rig) => rig.reinstallCrd(),
       })) {
         it(`stays ${state} when ${what}, until it is restarted`, async () => {
           const rig = await PeopleRig.running(kind, { ha: false, job: { upgradeMode: 'stateless' } });
