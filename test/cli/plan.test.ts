@@ -70,6 +70,19 @@ describe('plan', () => {
     rig.restart();
     const { message } = await rig.stalled('TrialFailed');
     expect((await forecasts(rig, edit))[0]).to.include({ action: 'refuse', message });
+    const [again] = await forecasts(rig, deployment({ restartNonce: 2, job: savepoint, config }));
+    expect(again.notes.join()).to.match(/tries a spec again whose last version failed: in its trial/);
+  });
+
+  it('says that an edit of a spec that was rolled back tries it again, and that a revert restarts nothing', async () => {
+    const rig = await running({ job: savepoint });
+    rig.flink.misbehave({ main: 'throw' }, ({ args }) => args?.includes('bad'));
+    rig.edit({ job: { args: ['bad'] } });
+    await rig.stalled('RolledBack');
+    const [again] = await forecasts(rig, deployment({ job: { ...savepoint, args: ['bad'], parallelism: 3 } }));
+    expect(again.action).to.equal('restart');
+    expect(again.notes.join()).to.include('tries a spec again whose last version failed');
+    expect((await forecasts(rig, deployment({ job: savepoint })))[0]).to.deep.include({ action: 'nothing', notes: [] });
   });
 
   const inPod = { job: savepoint, config: { 'state.savepoints.dir': 'file:///tmp/sp' } };

@@ -116,6 +116,9 @@ async function forecast(
   const sessionJobs = stored.isSessionCluster ? await readSessionJobs(pass) : undefined;
   const saved = stored.record.fresh ? (await readRestoreRecord(pass)).content : undefined;
   const keptIn = typeof saved === 'object' && !saved.record.fresh ? restoreRecordRef(pass).name : undefined;
+  const { trial, specFailure } = stored.record;
+  const lastTrial = trial?.generation === live?.metadata.generation ? trial : undefined;
+  const lastFailure = stored.phase === 'ROLLED_BACK' ? specFailure : lastTrial?.failure;
   const before = situationOf(pass);
   const prediction = await preview(pass, { awaitsCluster: !!nextCluster });
 
@@ -129,6 +132,8 @@ async function forecast(
   if (action === 'restart' && desired?.spec.job?.allowNonRestoredState && restore?.from !== 'empty') {
     notes.push('allowNonRestoredState is on: Flink drops the state of any operator that the new job lacks');
   }
+  if (action === 'restart' && lastFailure)
+    notes.push(`This tries a spec again whose last version failed: ${lastFailure}`);
   const { state, why } = stateImpactOf(before, prediction, { sessionJobs, keptIn });
   const show = (field: string, value: unknown) =>
     value !== undefined && isSecretField(field) ? HIDDEN : typeof value === 'string' ? redact(value) : value;
