@@ -5,6 +5,7 @@ import { expect } from 'chai';
 import { secrets } from '../../src/kube/kinds.js';
 import { readBody, sendHttp } from '../../src/kube/transport.js';
 import { kube } from './support/cluster.js';
+import { onlyCluster } from './support/job-kinds.js';
 import { Release } from './support/release.js';
 import { scenario } from './support/scenario.js';
 
@@ -74,5 +75,11 @@ describe('mutual TLS', () => {
   it('upgrades with a savepoint, under the stores that the pods mount', async () => {
     await test.operator.upgrade({ tls: { create: false } });
     await test.job.upgrades('savepoint');
+  });
+
+  it('upgrades warm', async () => {
+    await test.job.edit({ flinkConfiguration: { 'kubernetes.operator.job.upgrade.strategy': 'warm' } });
+    await test.job.upgrades('savepoint');
+    expect(await onlyCluster(test)).to.not.equal('witness');
   });
 });

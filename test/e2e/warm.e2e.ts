@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { deployments, pods } from '../../src/kube/kinds.js';
+import { handOvers } from '../lab/journal.js';
 import { kube, kubectl } from './support/cluster.js';
 import { JOURNAL } from './support/manifest.js';
 import { clustersOf, scenario, type Scenario } from './support/scenario.js';
@@ -39,14 +40,50 @@ async function failsItsTrial(test: Scenario, edit: object, said: RegExp) {
   });
 }
 
-/** Its process gets one second before it is killed. */
-async function killSpareJobManager({ job, namespace }: Scenario, running: string) {
-  const [pod] = (await job.podsOf('jobmanager')).filter(({ metadata }) => metadata.labels.app !== running);
-  await kubectl('--namespace', namespace, 'delete', 'pod', pod.metadata.name, '--grace-period=1');
+/** Lets a command in the pod kill its JVM, which would otherwise be process 1. */
+async function makeKillable({ job }: Scenario) {
+  Object.assign(job.manifest.spec.podTemplate.spec, { shareProcessNamespace: true });
+}
+
+/** Starts an upgrade, and holds the operator still at this step until the new JobManager has had its kill -9. */
+async function killNewJobManager(test: Scenario, reason: string) {
+  const { job, namespace, operator } = test;
+  const [running] = await clustersOf(test);
+  const kill = async () => {
+    const pod = (await job.podsOf('jobmanager')).find(({ metadata }) => metadata.labels.app !== running);
+    const command = [
+      'exec',
+      pod?.metadata.name,
+      '--',
+      'busybox',
+      'pkill',
+      '-9',
+      '-f',
+      'org.apache.flink.*Entry[Pp]oint',
+    ];
+    return (
+      pod &&
+      kubectl('--namespace', namespace, ...command).then(
+        () => true,
+        () => false,
+      )
+    );
+  };
+  await job.onceSeen(reconciling(reason), () => job.restart('savepoint'));
+  // The operator has yet to release the Deployment when it first says this.
+  if (reason === 'WarmingUp') return until('a JobManager to kill', kill);
+  await operator.frozenDuring(() => until('a JobManager to kill', kill));
+}
+
+function survivesKills(test: Scenario) {
+  for (const reason of ['WarmingUp', 'Rehearsing', 'Stopping']) {
+    it(`ends with one cluster and one job after kill -9 of the new JobManager while ${reason}`, () =>
+      endsOnOneCluster(test, () => killNewJobManager(test, reason)));
+  }
 }
 
 describe('warm upgrades: native, Flink 1.20, with HA', () => {
-  const test = scenario({ args, configuration: { [STRATEGY]: 'warm' } });
+  const test = scenario({ args, configuration: { [STRATEGY]: 'warm' }, prepare: makeKillable });
 
   it('moves to a new cluster with its state and its arguments', async () => {
     const { replayed } = await endsOnOneCluster(test, () => test.job.restart('last-state'));
@@ -62,6 +99,23 @@ describe('warm upgrades: native, Flink 1.20, with HA', () => {
   ]) {
     it(`runs on through ${release}`, () => failsItsTrial(test, edit, said));
   }
+
+  survivesKills(test);
+
+  it('loses and repeats nothing after kill -9 of the new JobManager while Starting', async () => {
+    const { job } = test;
+    const before = job.runs.length;
+    await killNewJobManager(test, 'Starting');
+    const killedAt = Date.now();
+    const works = ({ firstTick, committed, startCount }) => firstTick > killedAt + 2000 && committed > startCount;
+    await until('the job to come back', () => works(job.runs.at(-1)));
+    await job.ready();
+    await until('one cluster to be left', async () => (await clustersOf(test)).length === 1);
+    // The kill races the release, so it may end a run that had just begun.
+    expect(job.runs.length - before, 'new runs').to.be.oneOf([1, 2]);
+    for (const handOver of handOvers(job.runs).slice(before - 1))
+      expect(handOver).to.include({ stateLost: false, overlapped: false });
+  });
 
   it('comes back with its newest state after its JobManager dies', () =>
     test.job.restores(async () => {
@@ -98,6 +152,7 @@ describe('warm upgrades: standalone, Flink 2.1, without HA', () => {
     ha: false,
     upgradeMode: 'savepoint',
     configuration: { [STRATEGY]: 'warm' },
+    prepare: makeKillable,
   });
   const retiring = (status) =>
     status.jobStatus.state === 'RUNNING' && JSON.stringify(status.clusterInfo).includes('retired');
@@ -117,14 +172,7 @@ describe('warm upgrades: standalone, Flink 2.1, without HA', () => {
       }));
   }
 
-  for (const reason of ['Rehearsing', 'Stopping']) {
-    it(`ends with one cluster and one job if the new JobManager is killed while ${reason}`, () =>
-      endsOnOneCluster(test, async () => {
-        const [running] = await clustersOf(test);
-        await test.job.onceSeen(reconciling(reason), () => test.job.restart('savepoint'));
-        await test.operator.frozenDuring(() => killSpareJobManager(test, running));
-      }));
-  }
+  survivesKills(test);
 
   it('runs on through a graph that does not fit the state', () => failsItsTrial(test, UNFIT, MISFIT));
   it('runs on through a jar that does not exist', () => failsItsTrial(test, NO_JAR, /nothing\.jar|Witness/));

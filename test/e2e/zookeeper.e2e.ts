@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import { flinkDeployments, kube } from './support/cluster.js';
+import { onlyCluster } from './support/job-kinds.js';
 import { scenario } from './support/scenario.js';
 import { until } from './support/wait.js';
 import { childrenOf, startZooKeeper } from './support/zookeeper.js';
@@ -35,10 +36,17 @@ for (const [version, mode, graphs] of [
       expect(await children('/jobs')).to.deep.equal([jobId]);
     });
 
+    it("upgrades warm, and removes the old cluster's metadata", async () => {
+      await test.job.edit({ flinkConfiguration: { 'kubernetes.operator.job.upgrade.strategy': 'warm' } });
+      await test.job.upgrades('savepoint');
+      expect(await onlyCluster(test)).to.not.equal('witness');
+      await until("the old cluster's metadata to go", async () => !(await children()), 30);
+    });
+
     it('leaves nothing in ZooKeeper when the resource is deleted', async () => {
       await kube().delete(flinkDeployments, test.job.ref);
       await until('the resource to go', async () => !(await test.job.get()));
-      expect(await children()).to.equal(undefined);
+      expect((await childrenOf(test.namespace, '/flink')) ?? []).to.deep.equal([]);
     });
   });
 }
