@@ -2,6 +2,8 @@
 
 # Empty means all. A list also narrows the operator's rights to those namespaces, which must exist.
 watchNamespaces: []
+# Manage only the resources that match. Beats label.selector in the configuration.
+labelSelector: ''
 
 image:
   repository: flink-lifecycle-operator
@@ -19,11 +21,18 @@ strategy:
 
 # Names the Deployment and its Lease.
 nameOverride: ''
+# Names the Lease alone. Beats leader-election.lease-name in the configuration.
+leaseName: ''
+# Names each account, role and binding whose own name is empty.
+fullnameOverride: ''
 
 rbac:
   create: true
   # Lets jobs list nodes, which Flink does for a NodePort REST Service.
   nodesRule:
+    create: false
+  # Lets jobs update Services, which a native JobManager does with kubernetes.hostnetwork.enabled.
+  hostNetworkRule:
     create: false
   operatorRole:
     create: true
@@ -50,8 +59,9 @@ jobServiceAccount:
   annotations: {}
 
 defaultConfiguration:
-  # With false, provide the ConfigMap flink-operator-config yourself.
+  # With false, provide the ConfigMap yourself.
   create: true
+  name: flink-operator-config
   # Keeps the chart's own settings and log set-up, under yours.
   append: true
   # The operator's options and Flink's defaults. Give one of the two.
@@ -62,6 +72,7 @@ defaultConfiguration:
   logback-console.xml: ''
 
 operatorPod:
+  # A default here gives way to a request or limit of yours that contradicts it.
   resources:
     requests:
       cpu: 100m
@@ -69,6 +80,7 @@ operatorPod:
     limits:
       memory: 1Gi
   annotations: {}
+  # For the Deployment too.
   labels: {}
   env: []
   envFrom: []
@@ -96,16 +108,19 @@ operatorSecurityContext:
 
 operatorVolumes:
   create: false
-  data: []
+  data:
+    - { name: flink-artifacts, hostPath: { path: /tmp/flink/artifacts, type: DirectoryOrCreate } }
 operatorVolumeMounts:
   create: false
-  data: []
+  data:
+    - { name: flink-artifacts, mountPath: /opt/flink/artifacts }
 
 postStart: {}
 
 # One port serves /healthz, /readyz and /metrics: metrics.port if it is set, else operatorHealth.port.
 metrics:
   port:
+# null leaves out a probe, or all three.
 operatorHealth:
   port: 8085
   startupProbe:

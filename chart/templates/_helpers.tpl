@@ -14,41 +14,13 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 {{- end }}
 
-{{- define "operator.image" -}}
-{{- with .Values.image }}
-{{- if hasSuffix "apache/flink-kubernetes-operator" .repository }}
-{{- fail "image.repository names the Apache operator's image; set it to an image of this operator" }}
-{{- end }}
-{{- .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag | default $.Chart.AppVersion }}{{ end }}
-{{- end }}
-{{- end }}
-
-{{/* Takes (list PREFIX MAP), and gives a line of `dotted.key: value` for each leaf. */}}
-{{- define "operator.flatten" -}}
-{{- $prefix := first . }}
-{{- range $key, $value := last . }}
-{{- if kindIs "map" $value }}
-{{- include "operator.flatten" (list (print $prefix $key ".") $value) }}
-{{- else }}
-{{ $prefix }}{{ $key }}: {{ $value }}
-{{- end }}
-{{- end }}
-{{- end }}
-
-{{/* The user's settings, one to a line, whichever file they are in. */}}
-{{- define "operator.settings" -}}
-{{- with .Values.defaultConfiguration }}
-{{- if .create }}
-{{- index . "flink-conf.yaml" | default "" }}
-{{- include "operator.flatten" (list "" (index . "config.yaml" | default "" | fromYaml)) }}
-{{- end }}
-{{- end }}
-{{- end }}
-
-{{/* Takes (list ROOT NAME VALUE), two regular expressions, and gives "true" if the user set that option so. */}}
-{{- define "operator.sets" -}}
-{{- $pattern := printf `(?m)^\s*kubernetes\.operator\.(%s):\s*["']?(?i:%s)` (index . 1) (index . 2) }}
-{{- if regexMatch $pattern (include "operator.settings" (first .)) }}true{{ end }}
+{{/* Takes (list ROOT VALUES) for an account, a role or a binding. With no name, it is named as by the Apache chart. */}}
+{{- define "operator.nameOf" -}}
+{{- $root := first . }}
+{{- $name := include "operator.name" $root }}
+{{- $full := ternary $root.Release.Name (print $root.Release.Name "-" $name) (contains $name $root.Release.Name) }}
+{{- $full = $root.Values.fullnameOverride | default $full | trunc 63 | trimSuffix "-" }}
+{{- (last .).name | default (ternary "default" $full (empty (last .).create)) }}
 {{- end }}
 
 {{/* The namespaces that get the jobs' account, as a JSON list. */}}
@@ -58,17 +30,18 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 
 {{/*
 A role and its binding. Takes a dict of root, namespace (none for the whole cluster), role and binding (each with
-create and name), rules, account, accountNamespaces and keep.
+create and name), rules, account, accountNamespaces, keep and roleIsLocal (a colon in its name means nothing).
 */}}
 {{- define "operator.grant" -}}
 {{- $kind := ternary "ClusterRole" "Role" (empty .namespace) }}
+{{- $role := include "operator.nameOf" (list .root .role) }}
 {{- range $part := list "role" "binding" }}
 {{- if (get $ $part).create }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $kind }}{{ if eq $part "binding" }}Binding{{ end }}
 metadata:
-  name: {{ (get $ $part).name | quote }}
+  name: {{ include "operator.nameOf" (list $.root (get $ $part)) | quote }}
   {{- with $.namespace }}
   namespace: {{ . | quote }}
   {{- end }}
@@ -82,8 +55,9 @@ rules: {{- toYaml $.rules | nindent 2 }}
 {{- else }}
 roleRef:
   apiGroup: rbac.authorization.k8s.io
-  kind: {{ $kind }}
-  name: {{ $.role.name | quote }}
+  {{- /* As in the Apache chart, a colon marks a ClusterRole that exists already. A binding's role cannot change. */}}
+  kind: {{ ternary "ClusterRole" $kind (and (contains ":" $role) (not $.role.create) (not $.roleIsLocal)) }}
+  name: {{ $role | quote }}
 subjects:
   {{- range $.accountNamespaces }}
   - kind: ServiceAccount

@@ -3,7 +3,7 @@
 {{- $legacy := index . "flink-conf.yaml" | default "" }}
 {{- $text := index . "config.yaml" | default "" }}
 {{- if and (regexMatch `(?m)^\s*[^#\s]` $legacy) (regexMatch `(?m)^\s*[^#\s]` $text) }}
-{{- fail "defaultConfiguration has settings in both config.yaml and flink-conf.yaml; keep one" }}
+{{- fail "defaultConfiguration has settings in both config.yaml and flink-conf.yaml; keep one. The Apache chart reads only flink-conf.yaml then" }}
 {{- end }}
 {{- $file := "config.yaml" }}
 {{- if regexMatch `(?m)^\s*[^#\s]` $legacy }}
@@ -18,9 +18,11 @@
 {{- if not (include "operator.sets" (list $ `observer\.progress-check\.interval` "")) }}
 {{- $text = print $text "\nkubernetes.operator.observer.progress-check.interval: 5 s" }}
 {{- end }}
-{{- if $log4j }}
-{{- $log4j = print ($.Files.Get "files/log4j-console.properties") "\n" $log4j }}
+{{- $log4j = include "operator.log4j" (list $ ($log4j | default "")) }}
 {{- end }}
+{{- /* In the file and not in a variable, so that an edit of the ConfigMap applies. */}}
+{{- with $.Values.watchNamespaces }}
+{{- $text = print $text "\nkubernetes.operator.watched.namespaces: " (join "," (uniq .)) }}
 {{- end }}
 {{- $data := dict $file (print $text "\n") }}
 {{- range $name, $content := dict "log4j-console.properties" $log4j "logback-console.xml" (index . "logback-console.xml") }}
@@ -31,7 +33,7 @@
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: flink-operator-config
+  name: {{ include "operator.configMap" $ | quote }}
   namespace: {{ $.Release.Namespace | quote }}
   labels: {{- include "operator.labels" $ | nindent 4 }}
 data: {{- toYaml $data | nindent 2 }}

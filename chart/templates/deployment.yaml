@@ -1,20 +1,18 @@
 {{- $pod := .Values.operatorPod }}
-{{- $port := .Values.metrics.port | default .Values.operatorHealth.port | int }}
+{{- $health := .Values.operatorHealth | default dict }}
+{{- $port := (.Values.metrics).port | default $health.port | int }}
 {{- $several := gt (int .Values.replicas) 1 }}
 {{- if and $several (include "operator.sets" (list . `leader-election\.enabled` "false")) }}
 {{- fail "more than one replica needs kubernetes.operator.leader-election.enabled" }}
 {{- end }}
-{{- $mounts := ternary (.Values.operatorVolumeMounts.data | default list) list .Values.operatorVolumeMounts.create }}
-{{- $scratch := dict "/tmp" "scratch" "/opt/flink/artifacts" "scratch-artifacts" }}
-{{- range $mounts }}
-{{- $_ := unset $scratch (clean .mountPath) }}
-{{- end }}
+{{- $security := include "operator.security" . | fromYaml }}
+{{- $storage := include "operator.storage" . | fromYaml }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: {{ include "operator.name" . }}
   namespace: {{ .Release.Namespace | quote }}
-  labels: {{- include "operator.labels" . | nindent 4 }}
+  labels: {{- merge (dict) ($pod.labels | default dict) (include "operator.labels" . | fromYaml) | toYaml | nindent 4 }}
 spec:
   replicas: {{ .Values.replicas }}
   strategy: {{- toYaml .Values.strategy | nindent 4 }}
@@ -23,17 +21,14 @@ spec:
   template:
     metadata:
       labels: {{- merge (include "operator.selector" . | fromYaml) ($pod.labels | default dict) | toYaml | nindent 8 }}
-      annotations:
-        kubectl.kubernetes.io/default-container: flink-kubernetes-operator
-        {{- /* Some options are read only at start-up. */}}
-        checksum/configuration: {{ toJson .Values.defaultConfiguration | sha256sum | quote }}
-        {{- with $pod.annotations }}
-        {{- toYaml . | nindent 8 }}
-        {{- end }}
+      {{- /* Some options are read only at start-up. */}}
+      {{- $checksum := list .Values.defaultConfiguration .Values.watchNamespaces | toJson | sha256sum }}
+      {{- $annotations := dict "kubectl.kubernetes.io/default-container" "flink-kubernetes-operator" "checksum/configuration" $checksum }}
+      annotations: {{- merge (dict) ($pod.annotations | default dict) $annotations | toYaml | nindent 8 }}
     spec:
-      serviceAccountName: {{ .Values.operatorServiceAccount.name | quote }}
+      serviceAccountName: {{ include "operator.nameOf" (list . .Values.operatorServiceAccount) | quote }}
       {{- $fields := pick $pod "nodeSelector" "affinity" "tolerations" "topologySpreadConstraints" "priorityClassName" "dnsPolicy" "dnsConfig" "initContainers" }}
-      {{- range $name, $value := merge (dict "securityContext" .Values.podSecurityContext "imagePullSecrets" .Values.imagePullSecrets) $fields }}
+      {{- range $name, $value := merge (dict "securityContext" $security.pod "imagePullSecrets" .Values.imagePullSecrets) $fields }}
       {{- if $value }}
       {{- toYaml (dict $name $value) | nindent 6 }}
       {{- end }}
@@ -44,51 +39,28 @@ spec:
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - run
+            {{- if $port }}
             - --set=kubernetes.operator.health.probe.enabled=true
             - --set=kubernetes.operator.health.probe.port={{ $port }}
-            {{- if or $several .Values.defaultConfiguration.create }}
+            {{- end }}
+            {{- if or $several .Values.defaultConfiguration.create .Values.leaseName }}
             {{- if not (include "operator.sets" (list . `leader-election\.enabled` "")) }}
             - --set=kubernetes.operator.leader-election.enabled=true
             {{- end }}
-            {{- if not (include "operator.sets" (list . `leader-election\.lease-name` "")) }}
-            - --set=kubernetes.operator.leader-election.lease-name={{ include "operator.name" . }}
+            {{- if or .Values.leaseName (not (include "operator.sets" (list . `leader-election\.lease-name` ""))) }}
+            - --set=kubernetes.operator.leader-election.lease-name={{ .Values.leaseName | default (include "operator.name" .) }}
             {{- end }}
             {{- end }}
+            {{- with .Values.labelSelector }}
+            - {{ print "--set=kubernetes.operator.label.selector=" . | quote }}
+            {{- end }}
+          {{- if $port }}
           ports:
             - name: metrics
               containerPort: {{ $port }}
-          env:
-            - name: FLINK_CONF_DIR
-              value: /opt/flink/conf
-            - name: OPERATOR_NAMESPACE
-              valueFrom:
-                fieldRef:
-                  fieldPath: metadata.namespace
-            - name: POD_NAME
-              valueFrom:
-                fieldRef:
-                  fieldPath: metadata.name
-            {{- with .Values.watchNamespaces }}
-            - name: WATCH_NAMESPACES
-              value: {{ join "," (uniq .) | quote }}
-            {{- end }}
-            {{- if .Values.tls.create }}
-            {{- range $variable, $file := dict "TRUSTSTORE" .Values.tls.truststore "KEYSTORE" .Values.tls.keystore "KEY" .Values.tls.key }}
-            {{- if $file }}
-            - name: OPERATOR_{{ $variable }}_PATH
-              value: {{ print "/opt/flink/tls-cert/" $file | quote }}
-            {{- end }}
-            {{- end }}
-            {{- with .Values.tls.secretKeyRef }}
-            - name: OPERATOR_KEYSTORE_PASSWORD
-              valueFrom:
-                secretKeyRef: {{- merge (dict "optional" true) . | toYaml | nindent 18 }}
-            {{- end }}
-            {{- end }}
-            {{- with $pod.env }}
-            {{- toYaml . | nindent 12 }}
-            {{- end }}
-          {{- range $name, $value := dict "envFrom" $pod.envFrom "resources" $pod.resources "securityContext" .Values.operatorSecurityContext }}
+          {{- end }}
+          env: {{- include "operator.env" . | nindent 12 }}
+          {{- range $name, $value := dict "envFrom" $pod.envFrom "resources" (include "operator.resources" . | fromYaml) "securityContext" $security.container }}
           {{- if $value }}
           {{- toYaml (dict $name $value) | nindent 10 }}
           {{- end }}
@@ -98,46 +70,12 @@ spec:
             postStart: {{- toYaml . | nindent 14 }}
           {{- end }}
           {{- range $probe, $path := dict "startupProbe" "/healthz" "livenessProbe" "/healthz" "readinessProbe" "/readyz" }}
-          {{ $probe }}:
-            httpGet:
-              path: {{ $path }}
-              port: metrics
-            {{- with get $.Values.operatorHealth $probe }}
-            {{- toYaml . | nindent 12 }}
-            {{- end }}
+          {{- with and $port (get $health $probe) }}
+          {{ $probe }}: {{- merge (dict "httpGet" (dict "path" $path "port" "metrics")) . | toYaml | nindent 12 }}
           {{- end }}
-          volumeMounts:
-            - name: configuration
-              mountPath: /opt/flink/conf
-              readOnly: true
-            {{- range $path, $name := $scratch }}
-            - name: {{ $name }}
-              mountPath: {{ $path }}
-            {{- end }}
-            {{- if .Values.tls.create }}
-            - name: tls-cert
-              mountPath: /opt/flink/tls-cert
-              readOnly: true
-            {{- end }}
-            {{- with $mounts }}
-            {{- toYaml . | nindent 12 }}
-            {{- end }}
+          {{- end }}
+          volumeMounts: {{- toYaml $storage.mounts | nindent 12 }}
         {{- with $pod.sidecarContainers }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
-      volumes:
-        - name: configuration
-          configMap:
-            name: flink-operator-config
-        {{- range $scratch }}
-        - name: {{ . }}
-          emptyDir: {}
-        {{- end }}
-        {{- if .Values.tls.create }}
-        - name: tls-cert
-          secret:
-            secretName: {{ .Values.tls.secretName | quote }}
-        {{- end }}
-        {{- if and .Values.operatorVolumes.create .Values.operatorVolumes.data }}
-        {{- toYaml .Values.operatorVolumes.data | nindent 8 }}
-        {{- end }}
+      volumes: {{- toYaml $storage.volumes | nindent 8 }}

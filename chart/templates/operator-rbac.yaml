@@ -3,7 +3,7 @@
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  name: {{ .name | quote }}
+  name: {{ include "operator.nameOf" (list $ .) | quote }}
   namespace: {{ $.Release.Namespace | quote }}
   labels: {{- include "operator.labels" $ | nindent 4 }}
   {{- with .annotations }}
@@ -15,7 +15,7 @@ metadata:
 {{- if .Values.rbac.create }}
 {{- $role := .Values.rbac.operatorRole }}
 {{- $binding := .Values.rbac.operatorRoleBinding }}
-{{- $to := dict "root" . "account" .Values.operatorServiceAccount.name "accountNamespaces" (list .Release.Namespace) }}
+{{- $to := dict "root" . "account" (include "operator.nameOf" (list . .Values.operatorServiceAccount)) "accountNamespaces" (list .Release.Namespace) }}
 {{- $rules := .Files.Get "files/operator-rules.yaml" | fromYamlArray }}
 {{- if include "operator.sets" (list . `flink\.client\.route` "proxy") }}
 {{- $rules = append $rules (dict "apiGroups" (list "") "resources" (list "services/proxy") "verbs" (list "get" "create" "update" "patch" "delete")) }}
@@ -30,6 +30,11 @@ metadata:
 {{- end }}
 
 {{- $leases := list (dict "apiGroups" (list "coordination.k8s.io") "resources" (list "leases") "verbs" (list "get" "create" "update" "patch")) }}
-{{- $election := dict "create" $role.create "name" (print $role.name "-election") }}
+{{- if $role.create }}
+{{- $election := dict "create" true "name" (print (include "operator.nameOf" (list . $role)) "-election") }}
 {{- include "operator.grant" (merge (dict "namespace" .Release.Namespace "role" $election "binding" $election "rules" $leases) $to) }}
+{{- else if and .Values.watchNamespaces (not (has .Release.Namespace .Values.watchNamespaces)) }}
+{{- /* The user's own Role has to cover the Lease, as with the Apache chart. */}}
+{{- include "operator.grant" (merge (dict "namespace" .Release.Namespace "role" $role "binding" $binding "roleIsLocal" true) $to) }}
+{{- end }}
 {{- end }}

@@ -6,6 +6,7 @@ import type { Defaults } from '../flink/config/defaults.js';
 import type { Clock } from '../kube/clock.js';
 import { describeError } from '../kube/errors.js';
 import type { Logger } from '../kube/logger.js';
+import type { Settings } from './settings.js';
 
 const READ_AT_START =
   /^(leader-election\.|health\.probe\.|flink\.client\.route$|label\.selector$|reconcile\.parallelism$)/;
@@ -24,15 +25,16 @@ export class LiveSettings {
   options: Options;
   /** Why the configuration as it now stands was refused. */
   failure: string | undefined;
-  readonly #load: () => Defaults;
+  readonly #load: () => Settings;
   readonly #logger: Logger;
   #cancel: (() => void) | undefined;
+  #overruled: string[] = [];
 
   /** Throws if the configuration is bad. */
-  constructor(load: () => Defaults, logger: Logger) {
+  constructor(load: () => Settings, logger: Logger) {
     this.#load = load;
     this.#logger = logger;
-    this.defaults = load();
+    this.defaults = this.#read();
     this.options = readOptions(this.defaults.config);
     this.#warnOf(Object.keys(this.defaults.config));
   }
@@ -63,9 +65,17 @@ export class LiveSettings {
     this.#cancel?.();
   }
 
+  /** An edit that is overruled changes no setting, so it has to be noticed here. */
+  #read(): Defaults {
+    const { overruled = [], ...defaults } = this.#load();
+    for (const warning of overruled) if (!this.#overruled.includes(warning)) this.#logger.warn(warning);
+    this.#overruled = overruled;
+    return defaults;
+  }
+
   #tryLoad(): { defaults: Defaults; options: Options } | undefined {
     try {
-      const defaults = this.#load();
+      const defaults = this.#read();
       const options = readOptions(defaults.config);
       this.failure = undefined;
       return { defaults, options };

@@ -9,10 +9,19 @@ export interface SettingsSources {
   file?: string;
   /** Whole keys. They win over every other source. */
   overrides?: Readonly<Record<string, string>>;
-  /** Where to find `FLINK_CONF_DIR`, `CONF_OVERRIDE_DIR`, `WATCH_NAMESPACES`, `HADOOP_CONF_DIR` and `HADOOP_HOME`. */
+  /**
+   * Where to find `FLINK_CONF_DIR`, `CONF_OVERRIDE_DIR`, `WATCH_NAMESPACES`, `DEFAULT_WATCH_NAMESPACES`,
+   * `HADOOP_CONF_DIR` and `HADOOP_HOME`.
+   */
   env?: Readonly<Record<string, string | undefined>>;
 }
 
+export interface Settings extends Defaults {
+  /** What the files say in vain, because a later source beats it. */
+  overruled?: string[];
+}
+
+const WATCHED = `${OPTION_PREFIX}watched.namespaces`;
 const LEGACY_FILE = 'flink-conf.yaml';
 /** In Flink's order of preference. */
 const CONFIG_FILES = [LEGACY_FILE, 'config.yaml'];
@@ -22,22 +31,25 @@ const HADOOP_FILES = ['core-site.xml', 'hdfs-site.xml'];
 const MAX_FILE_BYTES = 2 ** 20;
 
 /** Reads the operator's configuration. Throws on a bad file or value, naming the line or the key. */
-export function loadSettings({ file, overrides = {}, env = {} }: SettingsSources = {}): Defaults {
+export function loadSettings({ file, overrides = {}, env = {} }: SettingsSources = {}): Settings {
   const bare = Object.keys(overrides).find(lacksPrefix);
   if (bare) throw new Error(`${bare}: an operator option needs its prefix. Write ${OPTION_PREFIX}${bare}`);
   const paths = [file ?? env.FLINK_CONF_DIR, env.CONF_OVERRIDE_DIR].flatMap((path) => (path ? configFileAt(path) : []));
-  const watched = env.WATCH_NAMESPACES?.trim();
-  const config = {
-    ...Object.fromEntries(paths.flatMap(readEntries)),
-    ...(watched && { [`${OPTION_PREFIX}watched.namespaces`]: watched }),
-    ...overrides,
-  };
+  const written = Object.fromEntries(paths.flatMap(readEntries));
+  const watching = (names = ''): Record<string, string> => (names.trim() ? { [WATCHED]: names.trim() } : {});
+  const later = { ...watching(env.WATCH_NAMESPACES), ...overrides };
+  const config = { ...watching(env.DEFAULT_WATCH_NAMESPACES), ...written, ...later };
   readOptions(config);
   const hadoopFolders = env.HADOOP_CONF_DIR
     ? [env.HADOOP_CONF_DIR]
     : ['conf', 'etc/hadoop'].flatMap((folder) => (env.HADOOP_HOME ? join(env.HADOOP_HOME, folder) : []));
   return {
     config,
+    overruled: Object.keys(later)
+      .filter((key) => Object.hasOwn(written, key) && written[key] !== later[key])
+      .map(
+        (key) => `${key}: ${Object.hasOwn(overrides, key) ? 'the command line' : 'WATCH_NAMESPACES'} beats the file`,
+      ),
     logFiles: filesIn(
       paths.map((path) => dirname(path)),
       LOG_FILES,

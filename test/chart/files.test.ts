@@ -2,8 +2,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect } from 'chai';
 import { parse, parseAllDocuments } from 'yaml';
-import { LOG_FILES } from '../../src/flink/config/built-in.js';
 import { customResourceDefinitions } from '../../src/kube/kinds.js';
+import { log4jFaults } from '../support/log4j.js';
 import { optionsOf, Rig } from '../support/rig.js';
 import { excessiveRights } from '../support/rights.js';
 import { SessionRig } from '../support/session.js';
@@ -35,8 +35,15 @@ describe('the chart', () => {
     expect(entries.filter((entry) => entry.isSymbolicLink())).to.deep.equal([]);
   });
 
-  it('appends log settings to the ones that are built in', () =>
-    expect(text('chart/files/log4j-console.properties')).to.equal(LOG_FILES['log4j-console.properties']));
+  it("has a log set-up that takes lines written for the Apache chart's", () => {
+    const lines = [
+      'appender.rolling.strategy.max = 2',
+      'rootLogger.appenderRef.console.ref = ConsoleAppender',
+      'rootLogger.appenderRef.rolling.ref = RollingFileAppender',
+      ...['akka', 'hadoop', 'kafka', 'netty', 'zookeeper'].map((logger) => `logger.${logger}.level = WARN`),
+    ];
+    expect(log4jFaults([text('chart/files/log4j-console.properties'), ...lines].join('\n'))).to.deep.equal([]);
+  });
 
   it('gives jobs the rights of the example', () => {
     const role = parseAllDocuments(text('examples/rbac.yaml')).find((each) => each.get('kind') === 'Role');

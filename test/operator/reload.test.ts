@@ -23,11 +23,14 @@ describe('reloading the settings', () => {
     rmSync(join(folder, `..${revision - 1}`), { recursive: true, force: true });
   }
 
-  async function start(text) {
+  async function start(text, env = {}) {
     [rig, folder, revision] = [new Rig(), folderWith(), 0];
     publish(text);
     symlinkSync('..data/config.yaml', join(folder, 'config.yaml'));
-    await rig.startOperator({}, { config: undefined, settings: () => loadSettings({ file: folder }), ...LISTENING });
+    await rig.startOperator(
+      {},
+      { config: undefined, settings: () => loadSettings({ file: folder, env }), ...LISTENING },
+    );
   }
 
   async function change(text) {
@@ -74,6 +77,24 @@ describe('reloading the settings', () => {
     await change('');
     await rig.ready();
     rig.expectUnbroken(2);
+  });
+
+  it('lets an edit of the namespaces beat DEFAULT_WATCH_NAMESPACES', async () => {
+    await start('', { DEFAULT_WATCH_NAMESPACES: 'default' });
+    const stateOfOther = createIn('other');
+    await rig.deploy();
+    expect(stateOfOther()).to.equal(undefined);
+    await change(`${OP}watched.namespaces: default,other`);
+    await rig.until(() => stateOfOther() === 'STABLE', 10_000);
+    expect(messages('warn')).to.deep.equal([]);
+  });
+
+  it('says once that WATCH_NAMESPACES beats an edit', async () => {
+    await start(`${OP}watched.namespaces: default`, { WATCH_NAMESPACES: 'default' });
+    expect(messages('warn')).to.deep.equal([]);
+    await change(`${OP}watched.namespaces: other`);
+    await rig.clock.advance(10_000);
+    expect(messages('warn')).to.deep.equal([`${OP}watched.namespaces: WATCH_NAMESPACES beats the file`]);
   });
 
   it('keeps the old settings while the file is bad, and says so once', async () => {
