@@ -41,6 +41,10 @@
 - apiGroups: ['']
   resources: [serviceaccounts, persistentvolumeclaims]
   verbs: [get]
+# A Secret that does not exist yet may be one that the Secrets Store CSI driver makes.
+- apiGroups: [secrets-store.csi.x-k8s.io]
+  resources: [secretproviderclasses]
+  verbs: [get]
 - apiGroups: ['']
   resources: [resourcequotas]
   verbs: [list]

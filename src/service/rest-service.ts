@@ -37,7 +37,8 @@ export async function applyRestService(
       spec: restService.spec,
     };
     if (await kube.patch(services, restService.metadata, patch).catch(tolerate(422))) return;
-    // A Service cannot become headless, or stop being so.
+    // A Service cannot become headless, or stop being so. But 422 is also how a policy refuses, and would again.
+    await kube.create(services, restService, { dryRun: true }).catch(tolerate(409));
     await kube.delete(services, existing.metadata);
   }
   await kube.create(services, restService);

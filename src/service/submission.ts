@@ -12,16 +12,23 @@ export function kindOfDependent(object: KubeObject): Kind {
   return kind;
 }
 
+export const asHeld = ({ metadata, spec }: Deployment): Deployment => ({
+  metadata: { ...metadata, annotations: { ...metadata.annotations, [HELD_ANNOTATION]: 'true' } },
+  spec: spec && { ...spec, paused: true },
+});
+
+/** The object, owned by a JobManager's Deployment. */
+export function asDependentOf({ name, uid = '' }: { name: string; uid?: string }, object: KubeObject): KubeObject {
+  const owner = { apiVersion: 'apps/v1', kind: 'Deployment', name, uid, controller: true, blockOwnerDeletion: true };
+  return { ...object, metadata: { ...object.metadata, ownerReferences: [owner] } };
+}
+
 /**
  * A create has no precondition, so a deposed operator could make one at any time. Paused, its Deployment is inert:
  * only the one whose uid reached the status is released. It also lets the ConfigMaps exist before the first pod.
  */
 export async function submitHeld(kube: KubeClient, objects: ClusterObjects): ReturnType<FlinkService['submit']> {
-  const createHeld = ({ metadata, spec }: Deployment) =>
-    kube.create(deployments, {
-      metadata: { ...metadata, annotations: { ...metadata.annotations, [HELD_ANNOTATION]: 'true' } },
-      spec: spec && { ...spec, paused: true },
-    });
+  const createHeld = (deployment: Deployment) => kube.create(deployments, asHeld(deployment));
   const jobManager = await createHeld(objects.jobManager);
   await Promise.all(objects.dependents.map((dependent) => createDependent(kube, dependent, jobManager)));
   if (!objects.taskManager) return { jobManager };
@@ -37,16 +44,8 @@ export async function submitHeld(kube: KubeClient, objects: ClusterObjects): Ret
 
 async function createDependent(kube: KubeClient, dependent: KubeObject, owner: Deployment): Promise<void> {
   const kind = kindOfDependent(dependent);
-  const { name, uid = '' } = owner.metadata;
-  const reference = {
-    apiVersion: 'apps/v1',
-    kind: 'Deployment',
-    name,
-    uid,
-    controller: true,
-    blockOwnerDeletion: true,
-  };
-  const owned = { ...dependent, metadata: { ...dependent.metadata, ownerReferences: [reference] } };
+  const { name, uid } = owner.metadata;
+  const owned = asDependentOf(owner.metadata, dependent);
   if (await kube.create(kind, owned).catch(tolerate(409))) return;
 
   const leftover = await kube.get(kind, owned.metadata);

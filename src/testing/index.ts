@@ -4,6 +4,7 @@ export { MockApiServer, type ApiTimings, type MockApiServerOptions } from './ser
 export { namespaces } from './server/catalog.js';
 export type { Fault, Interceptor } from './server/faults.js';
 export type { Endpoint } from './server/endpoint.js';
+export type { AdmissionRequest, Policy } from './server/policies.js';
 export type { ApiRequest } from './server/requests.js';
 export { Refusal } from './server/status.js';
 export type { Change } from './server/store.js';

@@ -4,7 +4,7 @@ import type { ResolvedSpec } from '../../flink/model/resolved-spec.js';
 import { viewCluster } from '../../service/cluster-view.js';
 import type { Verdict } from '../../reconciler/verdict.js';
 import { recordStep } from '../../reconciler/job/act/act.js';
-import { designSpare } from '../../reconciler/job/act/spare.js';
+import { designSpare } from '../../reconciler/job/preflight/spare.js';
 import { fetchFact } from '../../reconciler/job/observe/fetch.js';
 import { observe, situationOf } from '../../reconciler/job/observe/observe.js';
 import { findTraces } from '../../reconciler/job/observe/traces.js';
@@ -13,7 +13,7 @@ import { plan } from '../../reconciler/job/plan/plan.js';
 import { savepointDirOf } from '../../reconciler/job/plan/restore.js';
 import { doWithout } from '../../reconciler/job/plan/spare.js';
 import { needsAction, targetOf } from '../../reconciler/job/plan/target.js';
-import { CannotCheckError } from '../../reconciler/job/preflight/cannot-check.js';
+import { CannotCheckError } from '../../service/preflight/cannot-check.js';
 import { checkSpec } from '../../reconciler/job/preflight/check-spec.js';
 import type { Situation } from '../../reconciler/job/situation.js';
 import { updateStatusFrom } from '../../reconciler/job/state/observed.js';
@@ -182,8 +182,8 @@ async function endRun({ pass, prediction }: Walk, situation: Situation): Promise
 
 async function prepareSpare(walk: Walk, step: StepOf<'prepare'>): Promise<void> {
   const { pass } = walk;
-  const { spare, noRoom } = await designSpare(pass, step);
-  if (noRoom) return void (await follow(walk, situationOf(pass), doWithout(step.role, noRoom)));
+  const { spare, obstacle } = await designSpare(pass, step);
+  if (obstacle) return void (await follow(walk, situationOf(pass), doWithout(step.role, obstacle)));
   pass.apply(recordSpare, { ...spare, deploymentUid: 'new' });
   readySpare(pass);
 }

@@ -1,4 +1,5 @@
-import type { Container, ObjectRef, OwnerReference, Pod, PodSpec } from '../../api/kubernetes.js';
+import type { Container, ObjectRef, OwnerReference, Pod } from '../../api/kubernetes.js';
+import { MAIN_CONTAINER } from '../../flink/names.js';
 
 interface Owner {
   ref: ObjectRef;
@@ -8,40 +9,79 @@ interface Owner {
 
 export const probeRef = ({ namespace, name }: ObjectRef) => ({ namespace, name: `${name}-image-check` });
 
+const TINY = { cpu: '10m', memory: '16Mi' };
+/** It would name a container that the pod does not have. */
+const PER_CONTAINER = /^container\.(apparmor|seccomp)\.security\./;
+
+/**
+ * Pods that pull the images of some containers of `real`, in the order in which to offer them to admission. They have
+ * what policies commonly demand of `real`. The first asks for little room and no sidecars; the second has the real
+ * resources and annotations too; the third leaves resources to a LimitRange.
+ */
+export function probePods(owner: Owner, real: Pod, containers: Container[]): Pod[] {
+  const main = real.spec?.containers.find(({ name }) => name === MAIN_CONTAINER);
+  const annotations = Object.entries(real.metadata.annotations ?? {}).filter(([key]) => !PER_CONTAINER.test(key));
+  const shaped = (resourcesOf: (container: Container) => Container['resources']) =>
+    containers.map((container) => ({
+      ...probesOf(container, main),
+      ...pullOf(container),
+      resources: resourcesOf(container),
+    }));
+  const tiny = shaped(() => ({ requests: TINY, limits: TINY }));
+  const asReal = shaped(({ resources }) => ({ requests: resources?.requests, limits: resources?.limits }));
+  const unsized = shaped(() => undefined);
+  return [
+    probePod(owner, real, tiny),
+    probePod(owner, real, asReal, Object.fromEntries(annotations)),
+    probePod(owner, real, unsized),
+  ];
+}
+
+const pullOf = ({ name, image, imagePullPolicy, securityContext }: Container) => ({
+  name,
+  image,
+  imagePullPolicy,
+  securityContext,
+});
+
+/** An init container has none, and is an ordinary container here. */
+const probesOf = (container: Container, main: Container | undefined) => ({
+  livenessProbe: container.livenessProbe ?? main?.livenessProbe,
+  readinessProbe: container.readinessProbe ?? main?.readinessProbe,
+  startupProbe: container.startupProbe ?? main?.startupProbe,
+});
+
 /**
  * The kubelet pulls an image before it works out the container's environment. That step is made to fail, so no
  * container is ever created and nothing in the image runs.
  */
-export function probePod(
-  owner: Owner,
-  spec: PodSpec,
-  containers: Container[],
-  resources?: Container['resources'],
-): Pod {
-  const {
-    serviceAccountName,
-    imagePullSecrets,
-    nodeSelector,
-    tolerations,
-    affinity,
-    securityContext,
-    runtimeClassName,
-  } = spec;
+function probePod(owner: Owner, real: Pod, containers: Container[], annotations?: Record<string, string>): Pod {
+  const { serviceAccountName, imagePullSecrets, nodeSelector, tolerations, affinity } = real.spec ?? {};
+  const { securityContext, runtimeClassName, priorityClassName, hostUsers } = real.spec ?? {};
+  // With these, Flink and the operator would take it for a part of the cluster.
+  const { type, component, 'pod-template-hash': hash, ...labels } = real.metadata.labels ?? {};
+  const ref = probeRef(owner.ref);
   return {
     metadata: {
-      ...probeRef(owner.ref),
-      ownerReferences: [owner.reference],
-      labels: { 'flink-lifecycle-operator/image-check': owner.ref.name, 'sidecar.istio.io/inject': 'false' },
-      annotations: { 'linkerd.io/inject': 'disabled' },
+      ...ref,
+      ownerReferences: [{ ...owner.reference, controller: true }],
+      labels: {
+        ...labels,
+        app: ref.name,
+        'flink-lifecycle-operator/image-check': owner.ref.name,
+        'sidecar.istio.io/inject': 'false',
+      },
+      annotations: { ...annotations, 'linkerd.io/inject': 'disabled' },
     },
     spec: {
-      ...{ serviceAccountName, imagePullSecrets, nodeSelector, tolerations, securityContext, runtimeClassName },
+      ...{ serviceAccountName, imagePullSecrets, nodeSelector, tolerations },
+      ...{ securityContext, runtimeClassName, priorityClassName, hostUsers },
       affinity: affinity?.nodeAffinity && { nodeAffinity: affinity.nodeAffinity },
       restartPolicy: 'Never',
       automountServiceAccountToken: false,
       terminationGracePeriodSeconds: 0,
-      containers: containers.map(({ image, imagePullPolicy, securityContext }, index) => ({
-        ...{ name: `image-${index}`, image, imagePullPolicy, securityContext, resources },
+      containers: containers.map((container) => ({
+        ...container,
         command: ['/no-such-program'],
         envFrom: [{ configMapRef: { name: `absent-on-purpose-${owner.newId()}` } }],
       })),

@@ -1,33 +1,9 @@
-import type { Container, Pod, PodTemplate, ResourceQuota } from '../../api/kubernetes.js';
+import type { Container, Pod, ResourceQuota } from '../../api/kubernetes.js';
 import { parseQuantity } from '../../api/text/quantity.js';
-import type { ResolvedSpec } from '../../flink/model/resolved-spec.js';
-import type { ClusterObjects } from '../../flink/objects/objects.js';
 import type { KubeClient } from '../../kube/client.js';
 import { resourceQuotas } from '../../kube/kinds.js';
 import { listPods, type ClusterRef } from '../cluster-objects.js';
-
-export interface PodGroup {
-  pod: Pod;
-  count: number;
-}
-
-/** The pods that a cluster will have. */
-export function podGroupsOf({ namespace, name, taskManagers }: ResolvedSpec, objects: ClusterObjects): PodGroup[] {
-  const asPod = ({ metadata, spec }: PodTemplate, role: string): Pod => ({
-    metadata: {
-      labels: metadata?.labels,
-      annotations: metadata?.annotations,
-      namespace,
-      name: `${name}-check-${role}`,
-    },
-    spec,
-  });
-  const { template = {}, replicas = 1 } = objects.jobManager.spec ?? {};
-  return [
-    { pod: asPod(template, 'jobmanager'), count: replicas },
-    { pod: asPod(objects.taskManagerPod, 'taskmanager'), count: taskManagers },
-  ];
-}
+import type { PodGroup } from './pods.js';
 
 /** Sums of thousandths of a CPU are not exact in floating point. */
 const ROUNDING = 1e-6;

@@ -15,6 +15,7 @@ import type { Endpoint } from './endpoint.js';
 import { withFault, type Fault, type Interceptor } from './faults.js';
 import { serveOnLoopback, type Loopback } from './loopback.js';
 import { admitPods } from './pod-admission.js';
+import type { Policy } from './policies.js';
 import { Registry, type DeleteOptions } from './registry.js';
 import { LARGEST_BODY_BYTES, NO_SUCH_PATH, parseRequest, receive, refuse, tooLarge } from './requests.js';
 import type { ApiRequest, Reply } from './requests.js';
@@ -147,6 +148,15 @@ export class MockApiServer {
   intercept(interceptor: Interceptor): () => void {
     this.#interceptors.add(interceptor);
     return () => this.#interceptors.delete(interceptor);
+  }
+
+  /**
+   * Judges every creation, also by the mock's own controllers and in dry runs, and each client's update. Returns the
+   * function that removes the policy.
+   */
+  admit(policy: Policy): () => void {
+    this.registry.policies.add(policy);
+    return () => this.registry.policies.delete(policy);
   }
 
   /** Answers the access reviews that match with "not allowed"; it refuses no request. Returns the function that undoes it. */

@@ -7,6 +7,7 @@ import { timestamp } from '../timer-scope.js';
 import { problemsOf, withDefaults } from './built-in-rules.js';
 import { Catalog, resourceOf, type ResourceType } from './catalog.js';
 import { sameJson } from './documents.js';
+import { enforce, type Policy } from './policies.js';
 import { conform } from './schema.js';
 import { compileFilter } from './selectors.js';
 import { alreadyExists, conflict, invalid, notFound, Refusal } from './status.js';
@@ -40,6 +41,7 @@ export class Registry {
   readonly catalog = new Catalog();
   /** Each may refuse a creation by throwing. */
   readonly admission: ((type: ResourceType, object: KubeObject) => void)[] = [];
+  readonly policies = new Set<Policy>();
 
   constructor(
     readonly clock: Clock,
@@ -91,6 +93,7 @@ export class Registry {
     const candidate = { ...given, metadata, ...(type.hasStatus && { status }) };
     for (const admit of this.admission) admit(type, candidate);
     const object = this.#checked(type, candidate);
+    enforce(this.policies, type, object, true);
     if (resourceVersion) throw new Refusal(500, 'resourceVersion should not be set on objects to be created', '');
     const existing = this.store.get(type.resource, metadata);
     if (existing) throw alreadyExists(type, metadata.name, !!existing.metadata.deletionTimestamp);
@@ -117,6 +120,7 @@ export class Registry {
       throw invalid(type, name, [`metadata.uid: Invalid value: "${given.metadata.uid}": field is immutable`]);
     } else if (part === 'main' && type.hasStatus) next.status = before.status;
     if (part !== 'status' || type.custom) next = this.#checked(type, next, before);
+    if (part === 'main') enforce(this.policies, type, next, false);
 
     if (sameJson(next, before)) return before as T;
     if (generation && !sameJson(intentOf(type, next), intentOf(type, before))) {

@@ -14,7 +14,7 @@ import { ruleOf } from '../step-rules.js';
 import { observed } from './cluster.js';
 import { finalize } from './finalize.js';
 import { retire } from './retire.js';
-import { prepare, releaseSpare } from './spare.js';
+import { forgetChecks, prepare, releaseSpare } from './spare.js';
 import { sendStop, storeStopped, tearDown } from './stop.js';
 import { release } from './submit.js';
 import { handOver, rehearseOnSpare, releaseJob } from './warm.js';
@@ -45,8 +45,10 @@ export async function act(pass: Pass, situation: Situation, step: Action): Promi
     case 'pass-trial':
     case 'fail-trial':
     case 'skip-trial':
-    case 'go-cold':
     case 'discard-spare':
+      return 'plan';
+    case 'go-cold':
+      if (pass.memory.isWarmOnly) forgetChecks(pass);
       return 'plan';
     case 'load-record': {
       // This pass was set up for the session cluster that the spec names.

@@ -1,21 +1,28 @@
-import type { KubeObject } from '../../../api/kubernetes.js';
+import { stableJson } from '../../../api/text/json.js';
 import { HaRefusedError } from '../../../flink/ha/ha.js';
 import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
-import { hasStatus, REJECTIONS, type KubeClient } from '../../../kube/client.js';
+import { buildIngress } from '../../../flink/objects/ingress.js';
+import type { ClusterObjects } from '../../../flink/objects/objects.js';
+import { warmObstacle } from '../../../flink/warm/cluster.js';
+import { hasStatus } from '../../../kube/client.js';
 import { describeError } from '../../../kube/errors.js';
-import { deployments, ingresses, pods, type Kind } from '../../../kube/kinds.js';
-import { kindOfDependent } from '../../../service/submission.js';
+import { ingresses } from '../../../kube/kinds.js';
+import { applyIngress } from '../../../service/ingress.js';
+import { objectionTo, writesOf, type Write } from '../../../service/preflight/admission.js';
+import { CannotCheckError } from '../../../service/preflight/cannot-check.js';
+import { DryRunClient } from '../../../service/preflight/dry-run.js';
+import { podGroupsOf } from '../../../service/preflight/pods.js';
+import { checkQuota } from '../../../service/preflight/quota.js';
+import { checkReferences } from '../../../service/preflight/references.js';
 import type { Cause, Refusal } from '../../reasons.js';
 import { OutdatedError } from '../../reconciler.js';
 import { refused, working } from '../../verdict.js';
-import { objectsFor } from '../act/cluster.js';
+import { launchFor, objectsFor } from '../act/cluster.js';
 import { readOwnHa } from '../observe/ha-access.js';
 import type { Pass } from '../pass.js';
 import { updateRecord } from '../state/transitions.js';
-import { CannotCheckError } from './cannot-check.js';
 import { checkImages } from './images.js';
-import { checkQuota, podGroupsOf } from '../../../service/preflight/quota.js';
-import { checkReferences } from '../../../service/preflight/references.js';
+import { draftSpare, objectionToSpare } from './spare.js';
 
 /** The checks before an upgrade of a resource that has its own cluster. */
 export function checkCluster(pass: Pass, model: ResolvedSpec): Promise<Cause<Refusal> | undefined> {
@@ -39,15 +46,11 @@ export async function checkSpec(
   model: ResolvedSpec,
   { beforeProbe, onSkip }: { beforeProbe: () => Promise<void>; onSkip: (what: string) => void },
 ): Promise<Cause<Refusal> | undefined> {
-  const objects = objectsFor(pass, model);
+  const objects = objectsFor(pass, model, { clusterId: pass.ref.name, generation: pass.generation });
   const { superseded } = pass.signals;
   const kube = superseded ? pass.kube.withSignal(superseded) : pass.kube;
   const groups = podGroupsOf(model, objects);
-  const others = [
-    ...[objects.jobManager, objects.taskManager].map((object) => [deployments, object] as const),
-    ...objects.dependents.map((object) => [kindOfDependent(object), object] as const),
-    [ingresses, pass.options['ingress.manage'] ? objects.ingress : undefined] as const,
-  ];
+  const dryRuns = new DryRunClient(kube);
 
   const attempt = async (
     what: string,
@@ -70,20 +73,22 @@ export async function checkSpec(
     }
   };
 
+  const dryRun = (write: Write) =>
+    attempt(`the ${write.kind.kind}`, async () => {
+      const message = await objectionTo(write, dryRuns);
+      return message ? { reason: 'Rejected', message } : undefined;
+    });
+  const dryRunCluster = async () => {
+    const refusal = (await Promise.all(writesOf(objects, groups).map(dryRun))).find(Boolean);
+    pass.memory.isWarmOnly = !!refusal && (await isAdmittedWarm(pass, model));
+    return pass.memory.isWarmOnly ? undefined : refusal;
+  };
+
   const found = await Promise.all([
     attempt('ZooKeeper', () => checkZooKeeper(pass, model)),
     attempt('the service account, Secrets and ConfigMaps', () => checkReferences(kube, groups, objects.dependents)),
-    ...others.map(([kind, object]) =>
-      attempt(`the ${kind.kind}`, async () => object && (await dryRun(kube, kind, object)).refusal),
-    ),
-    ...groups.map((group) =>
-      attempt('the pods', async () => {
-        const { refusal, admitted } = await dryRun(kube, pods, group.pod);
-        // Admission may have added sidecars and default resources, which count against a quota.
-        group.pod = admitted ?? group.pod;
-        return refusal;
-      }),
-    ),
+    dryRunCluster(),
+    ...ingressWrites(pass, objects).map(dryRun),
   ]);
   const failure =
     found.find(Boolean) ??
@@ -105,20 +110,21 @@ async function checkZooKeeper(pass: Pass, { ha }: ResolvedSpec): Promise<Cause<R
   }
 }
 
-async function dryRun<T extends KubeObject>(
-  kube: KubeClient,
-  kind: Kind<T>,
-  object: T,
-): Promise<{ admitted?: T; refusal?: Cause<Refusal> }> {
-  try {
-    return { admitted: await kube.create(kind, object, { dryRun: true }) };
-  } catch (error) {
-    // Both come after validation and admission, and both are due to the cluster that is about to be removed.
-    if (hasStatus(error, 409) || (hasStatus(error, 403) && error.detail.includes('exceeded quota'))) return {};
-    const notAllowed = hasStatus(error, 403) && /cannot create resource/.test(error.detail);
-    if (notAllowed || !hasStatus(error, ...REJECTIONS) || /does not support dry run/.test(error.detail)) {
-      throw hasStatus(error, 400) ? new CannotCheckError(error.detail) : error;
-    }
-    return { refusal: { reason: 'Rejected', message: `the API server refuses its ${kind.kind}: ${error.detail}` } };
-  }
+/** An Ingress that the edit leaves as it is needs no admission to go on working. */
+function ingressWrites(pass: Pass, { ingress }: ClusterObjects): Write[] {
+  const { deployed } = pass.stored;
+  const before = deployed && buildIngress(deployed, launchFor(pass));
+  if (!ingress || (before && stableJson(before) === stableJson(ingress))) return [];
+  return [{ kind: ingresses, send: (kube) => applyIngress(kube, pass.ref, ingress) }];
+}
+
+/** A warm upgrade creates other objects than a cold one: its cluster has another id, and no Service that is exposed. */
+async function isAdmittedWarm(pass: Pass, model: ResolvedSpec): Promise<boolean> {
+  const { options, stored, desired } = pass;
+  const isWarm =
+    options['job.upgrade.strategy'] === 'warm' &&
+    stored.record.coldGeneration !== desired.revision &&
+    !stored.isSessionCluster &&
+    !warmObstacle(model);
+  return isWarm && !(await objectionToSpare(pass, draftSpare(pass, model, 'held')).catch(describeError));
 }

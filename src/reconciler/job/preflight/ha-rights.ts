@@ -4,7 +4,7 @@ import { sleep } from '../../../kube/clock.js';
 import { localSubjectAccessReviews, serviceAccounts } from '../../../kube/kinds.js';
 import { objectsFor } from '../act/cluster.js';
 import type { Pass } from '../pass.js';
-import { podGroupsOf } from '../../../service/preflight/quota.js';
+import { podGroupsOf } from '../../../service/preflight/pods.js';
 
 /** What Flink's Kubernetes HA does with ConfigMaps. */
 const VERBS = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete'];

@@ -1,21 +1,20 @@
 import type { Container, Pod, PodSpec } from '../../../api/kubernetes.js';
-import { hasStatus, type KubeClient } from '../../../kube/client.js';
+import { hasStatus, REJECTIONS, type KubeClient } from '../../../kube/client.js';
 import { sleep } from '../../../kube/clock.js';
 import { deleteBlocking } from '../../../kube/delete-blocking.js';
 import { pods } from '../../../kube/kinds.js';
 import { componentLabelOf, isOwnedBy, listPods } from '../../../service/cluster-objects.js';
 import { viewCluster } from '../../../service/cluster-view.js';
-import { probePod, probeRef } from '../../../service/preflight/probe-pod.js';
-import type { PodGroup } from '../../../service/preflight/quota.js';
+import { CannotCheckError } from '../../../service/preflight/cannot-check.js';
+import { probePods, probeRef } from '../../../service/preflight/probe-pod.js';
+import type { PodGroup } from '../../../service/preflight/pods.js';
 import type { Cause, Refusal } from '../../reasons.js';
 import { OutdatedError } from '../../reconciler.js';
 import type { Pass } from '../pass.js';
-import { CannotCheckError } from './cannot-check.js';
 
 const POLL_MS = 250;
 const REMOVAL_MS = 30_000;
 const PULL_FAILURES = /^(ErrImagePull|ImagePullBackOff|ErrImageNeverPull|InvalidImageName)$/;
-const TINY = { cpu: '10m', memory: '16Mi' };
 
 const containersOf = (spec: PodSpec | undefined) => [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])];
 
@@ -41,14 +40,15 @@ export async function checkImages(
     ...(pass.memory.pulled ?? []),
   ]);
   const pulled = (pass.memory.pulled = new Set<string>());
-  for (const { spec } of groups.map(({ pod }) => pod)) {
+  for (const { pod } of groups) {
+    const { spec } = pod;
     const pulls = new Map(containersOf(spec).map((container) => [pullOf(spec, container), container]));
     const unknown = [...pulls]
       .filter(([pull]) => !known.has(pull) && !pulled.has(pull))
       .map(([, container]) => container);
-    if (spec && unknown.length > 0) {
+    if (unknown.length > 0) {
       await beforeProbe();
-      const failure = await probe(pass, kube, spec, unknown);
+      const failure = await probe(pass, kube, pod, unknown);
       if (failure) return failure;
     }
     for (const pull of pulls.keys()) pulled.add(pull);
@@ -70,21 +70,29 @@ function isUp({ environment, cluster, ref }: Pass): boolean {
   return !parts || viewCluster(parts, ref).ready;
 }
 
+/** A refusal of these pods says nothing of the real ones, which have had their own dry runs. */
+async function createFirstAdmitted(kube: KubeClient, candidates: Pod[]): Promise<void> {
+  let refusal;
+  for (const candidate of candidates) {
+    try {
+      return void (await kube.create(pods, candidate));
+    } catch (error) {
+      if (!hasStatus(error, ...REJECTIONS)) throw error;
+      refusal ??= error.detail;
+    }
+  }
+  throw new CannotCheckError(`the pod that checks them is not admitted: ${refusal}`);
+}
+
 async function probe(
   pass: Pass,
   kube: KubeClient,
-  spec: PodSpec,
+  real: Pod,
   containers: Container[],
 ): Promise<Cause<Refusal> | undefined> {
   await removeProbe(pass, { wait: true });
   const owner = { ref: pass.ref, reference: pass.owner, newId: pass.environment.newId };
-  // A quota may demand resources, and a LimitRange may refuse such small ones.
-  await kube
-    .create(pods, probePod(owner, spec, containers, { requests: TINY, limits: TINY }))
-    .catch((error: unknown) => {
-      if (!hasStatus(error, 403)) throw error;
-      return kube.create(pods, probePod(owner, spec, containers));
-    });
+  await createFirstAdmitted(kube, probePods(owner, real, containers));
 
   const timeoutMs = pass.options['job.upgrade.checks.timeout'];
   const wasUp = isUp(pass);
@@ -93,11 +101,13 @@ async function probe(
     if (wasUp && !isUp(pass)) throw new OutdatedError('The job went down, and its repair comes first');
     const pod = await kube.get(pods, probeRef(pass.ref));
     if (!pod) throw new Error('the pod that checks them was deleted');
-    const unscheduled = pod.status?.conditions?.find(({ reason }) => reason === 'Unschedulable');
+    const unscheduled = pod.status?.conditions?.find(
+      ({ reason }) => reason === 'Unschedulable' || reason === 'SchedulingGated',
+    );
     if (unscheduled) throw new CannotCheckError(`no node takes the pod that checks them: ${unscheduled.message}`);
 
-    const states = containers.map(({ image }, index) => {
-      const { waiting } = pod.status?.containerStatuses?.find(({ name }) => name === `image-${index}`)?.state ?? {};
+    const states = containers.map(({ name, image }) => {
+      const { waiting } = pod.status?.containerStatuses?.find((status) => status.name === name)?.state ?? {};
       return { image, reason: waiting?.reason ?? '', message: waiting?.message };
     });
     const failed = states.find(({ reason }) => PULL_FAILURES.test(reason));
