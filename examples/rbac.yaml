@@ -20,6 +20,10 @@ rules:
   - apiGroups: [apps]
     resources: [deployments/finalizers]
     verbs: [update]
+  # A native JobManager with kubernetes.hostnetwork.enabled also needs:
+  # - apiGroups: ['']
+  #   resources: [services]
+  #   verbs: [get, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

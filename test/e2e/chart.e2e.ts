@@ -1,5 +1,12 @@
 import { expect } from 'chai';
-import { configMaps, customResourceDefinitions, ingresses, pods, serviceAccounts } from '../../src/kube/kinds.js';
+import {
+  configMaps,
+  customResourceDefinitions,
+  ingresses,
+  pods,
+  serviceAccounts,
+  services,
+} from '../../src/kube/kinds.js';
 import { kube, kubectl } from './support/cluster.js';
 import { deleteCrds, installCrds } from './support/crds.js';
 import { OPERATOR, Release } from './support/release.js';
@@ -143,5 +150,27 @@ describe('chart: namespaced', () => {
     // With Kubernetes HA, a checkpoint needs the account's rights.
     const { committed } = job.runs.at(-1);
     await until('another checkpoint', () => job.runs.at(-1).committed > committed, 20);
+  });
+});
+
+describe("chart: a native job on the host's network", () => {
+  const test = scenario({
+    account: false,
+    configuration: { 'kubernetes.hostnetwork.enabled': 'true' },
+    operator: (namespace) =>
+      new Release(namespace, { watchNamespaces: [namespace], rbac: { hostNetworkRule: { create: true } } }),
+    // Such a pod has its node's name, which Java looks up and the lab's DNS does not know.
+    async prepare({ job }) {
+      const { items } = JSON.parse(await kubectl('get', 'nodes', '--output=json'));
+      job.manifest.spec.podTemplate.spec.hostAliases = items.map(({ metadata, status }) => ({
+        ip: status.addresses.find(({ type }) => type === 'InternalIP').address,
+        hostnames: [metadata.name],
+      }));
+    },
+  });
+
+  it('turns its REST Service to the port that it took', async () => {
+    const { spec } = await kube().get(services, { namespace: test.namespace, name: 'witness-rest' });
+    expect(spec.ports[0].targetPort).to.be.a('number').and.not.equal(8081);
   });
 });

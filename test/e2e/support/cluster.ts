@@ -10,6 +10,8 @@ const PREREQUISITES = {
   E2E_DATA: 'give --data, a folder that this machine and every node share',
   E2E_JOBS: 'name the suite in WITH_REAL_JOBS of test/e2e/main.ts',
   E2E_WEED: "set it to SeaweedFS's weed program, which conda-forge has in the package seaweedfs",
+  APACHE_CHART: "set it to the folder of the Apache operator's Helm chart",
+  APACHE_IMAGE_ARCHIVE: 'set it to an image of the Apache operator, in the format of "docker save"',
   APACHE_CRDS: "set it to the file or folder that holds the Apache operator's CRDs",
   APACHE_OPERATOR: 'set it to a program that runs the Apache operator, given key=value settings and KUBECONFIG',
 };

@@ -61,3 +61,17 @@ export function operatorImage() {
   }
   return { repository: REPOSITORY, tag: loaded };
 }
+
+let apache: { repository: string; tag: string } | undefined;
+
+/** The Apache chart's `image` value. A cluster of your own, which `E2E_IMAGE` implies, must have the image already. */
+export function apacheImage() {
+  if (!apache) {
+    const archive = prerequisite('APACHE_IMAGE_ARCHIVE');
+    const [{ RepoTags }] = JSON.parse(execFileSync('tar', ['-xOf', archive, 'manifest.json'], { encoding: 'utf8' }));
+    if (!process.env.E2E_IMAGE) execFileSync('test/lab/lab', ['load', archive]);
+    const [, repository, tag] = /^(.*):(.*)$/.exec(RepoTags[0]);
+    apache = { repository, tag };
+  }
+  return apache;
+}

@@ -8,6 +8,7 @@ import { createNamespace, deleteNamespace } from './namespace.js';
 import { until } from './wait.js';
 
 export const OPERATOR = 'flink-kubernetes-operator';
+export const OUR_CHART = { path: 'chart', image: operatorImage };
 
 /** Runs Helm on the cluster under test, with `values` as its standard input. */
 export async function helm(args: string[], values: object = {}): Promise<string> {
@@ -19,6 +20,7 @@ export async function helm(args: string[], values: object = {}): Promise<string>
 /** The operator as the chart installs it, in a namespace beside the job's. */
 export class Release {
   readonly namespace: string;
+  chart = OUR_CHART;
   #installed = false;
 
   /** `prepare` puts into the release's namespace what `values` refer to. */
@@ -42,14 +44,15 @@ export class Release {
   async upgrade(changes: object = {}) {
     // Cluster-wide roles are named after the run, so that those of an interrupted one are not in the way.
     const rbac = { operatorRole: { name: this.namespace }, operatorRoleBinding: { name: this.namespace } };
-    const values = { image: operatorImage(), rbac, ...this.values, ...changes };
+    const values = { image: this.chart.image(), rbac, ...this.values, ...changes };
     this.#installed = true;
-    await helm(['upgrade', '--install', 'operator', 'chart', '--namespace', this.namespace, '--values', '-'], values);
+    const flags = ['--namespace', this.namespace, '--values', '-'];
+    await helm(['upgrade', '--install', 'operator', this.chart.path, ...flags], values);
     await this.rolledOut();
   }
 
-  rolledOut() {
-    return this.kubectl('rollout', 'status', `deployment/${OPERATOR}`, '--timeout=120s');
+  rolledOut(deployment = OPERATOR) {
+    return this.kubectl('rollout', 'status', `deployment/${deployment}`, '--timeout=120s');
   }
 
   async uninstall() {
