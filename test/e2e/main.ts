@@ -1,5 +1,5 @@
 // `npm run e2e`: finds a cluster, builds the operator, and runs the *.e2e.ts suites. docs/e2e.md explains it.
-import { spawn, spawnSync } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, statSync } from 'node:fs';
@@ -13,6 +13,9 @@ const SMOKE = 'test/e2e/smoke.e2e.ts';
 /** The smoke suite repeats a part of the matrix, and the others need software that the lab lacks. */
 const ONLY_WHEN_NAMED = [SMOKE, 'test/e2e/failover-s3.e2e.ts', 'test/e2e/apache/**', 'test/e2e/karmada/**'];
 const WITH_REAL_JOBS = ['test/e2e/real-jobs.e2e.ts', 'test/e2e/bad-releases.e2e.ts'];
+/** The lab gets each version that the title of a selected test in these names, as "Flink 2.3". */
+const WITH_MORE_VERSIONS = ['test/e2e/matrix.e2e.ts', 'test/e2e/versions.e2e.ts'];
+const MOCHA = [process.execPath, '--import', 'tsx', 'node_modules/mocha/bin/mocha.js', '--no-config'];
 
 const command = new Command('npm run e2e --')
   .argument('[paths...]', 'suites, or folders of suites')
@@ -61,16 +64,24 @@ async function operator() {
   return resolve('dist/bin/flink-operator.js');
 }
 
-/** The folder of the real jobs, if a selected suite needs them. Inside the lab, they could not be fetched. */
-function realJobs() {
+function isSelected(suite: string) {
   const paths = command.args.length > 0 || options.smoke ? command.args : ['test'];
-  const needed = paths.some((path) => WITH_REAL_JOBS.some((suite) => resolve(suite).startsWith(resolve(path))));
-  return needed ? buildJobs() : undefined;
+  return paths.some((path) => resolve(suite).startsWith(resolve(path)));
+}
+
+/** The folder of the real jobs, if a selected suite needs them. Inside the lab, they could not be fetched. */
+const realJobs = () => (WITH_REAL_JOBS.some(isSelected) ? buildJobs() : undefined);
+
+function flinkVersions() {
+  const suites = WITH_MORE_VERSIONS.filter(isSelected);
+  if (suites.length === 0) return [];
+  const [program, ...args] = [...MOCHA, '--dry-run', '--reporter', 'json', '--grep', options.grep ?? '.', ...suites];
+  const { tests } = JSON.parse(execFileSync(program, args, { encoding: 'utf8' }));
+  return [...new Set<string>(tests.flatMap(({ fullTitle }) => /Flink (\d\.\d+)/.exec(fullTitle)?.[1] ?? []))];
 }
 
 async function main() {
-  const mocha = [process.execPath, '--import', 'tsx', 'node_modules/mocha/bin/mocha.js', '--no-config'];
-  mocha.push('--timeout', '10m', '--slow', '0', '--fail-zero', '--exit', ...selection());
+  const mocha = [...MOCHA, '--timeout', '10m', '--slow', '0', '--fail-zero', '--exit', ...selection()];
 
   if (options.kubeconfig) {
     const KUBECONFIG = existing(options.kubeconfig, 'the kubeconfig');
@@ -80,9 +91,11 @@ async function main() {
   }
 
   const E2E_OPERATOR = await operator();
-  const runInLab = () => {
+  const runInLab = async () => {
     const { status, stdout, stderr } = spawnSync(LAB, ['status'], { encoding: 'utf8' });
     if (status !== 0) throw new Error(stderr.trim());
+    const versions = flinkVersions();
+    if (versions.length > 0) await run('building the images', [LAB, 'flink', ...versions]);
     const E2E_DATA = join(stdout.trim(), 'data');
     return run('the test run', [LAB, 'exec', ...mocha], { E2E_OPERATOR, E2E_DATA, E2E_JOBS: realJobs() });
   };

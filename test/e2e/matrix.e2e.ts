@@ -1,7 +1,6 @@
 import { expect } from 'chai';
-import { JOURNAL } from './support/manifest.js';
+import { FLINK_VERSIONS, JOURNAL } from './support/manifest.js';
 import { scenario } from './support/scenario.js';
-import { until } from './support/wait.js';
 
 /** Each means something to a shell, to Kubernetes, to YAML or to Flink's list syntax. */
 const AWKWARD = [
@@ -15,26 +14,33 @@ const AWKWARD = [
   '--db=jdbc:postgresql://db/shop?a=1&b=2,3',
   '',
 ];
-/** The configuration file of Flink 1.x may have no way to carry these. */
+/** Only a config.yaml or a command line can carry these. */
 const DELICATE = ['pass#word', 'two\nlines'];
 
 for (const mode of ['native', 'standalone'] as const) {
-  for (const version of ['1.20', '2.1'] as const) {
+  for (const version of FLINK_VERSIONS) {
     describe(`matrix: ${mode}, Flink ${version}`, () => {
       const test = scenario({ mode, version, args: AWKWARD });
+      const editArgs = (args: string[]) =>
+        test.job.edit({ job: { args: [JOURNAL, ...args], upgradeMode: 'savepoint' } });
+      const refusesDelicate = mode === 'native' && version === '1.18';
 
       it('gives main its arguments unchanged', () => expect(test.job.args).to.deep.equal(AWKWARD));
       it('upgrades from its last state', () => test.job.upgrades('last-state'));
-      it('upgrades from a savepoint', () => test.job.upgrades('savepoint'));
 
-      it('gives main a # and a line break unchanged, or refuses them and leaves the job alone', async () => {
-        const { job } = test;
-        const runs = job.runs.length;
-        const refusal = async () => /job\.args/.test((await job.get()).status.error ?? '');
-        await job.edit({ job: { args: [JOURNAL, ...DELICATE] } });
-        await until('a refusal or a new run', async () => job.runs.length > runs || (await refusal()));
-        if (job.runs.length > runs) expect(job.args).to.deep.equal(DELICATE);
-        else await job.keepsRunning(async () => expect(job.args).to.deep.equal(AWKWARD));
+      if (refusesDelicate) {
+        it('refuses a # and a line break, and leaves the job alone', () =>
+          test.job.keepsRunning(async () => {
+            await editArgs(DELICATE);
+            await test.job.status('a refusal', ({ error }) => /job\.args/.test(error ?? ''));
+          }));
+      }
+
+      // One restart for both, since starting Flink is what takes the time.
+      it(`upgrades from a savepoint, to arguments ${refusesDelicate ? 'it can carry' : 'with a # and a line break'}`, async () => {
+        const args = refusesDelicate ? ['plain'] : DELICATE;
+        const { replayed } = await test.job.restores(() => editArgs(args));
+        expect({ replayed, args: test.job.args }).to.deep.equal({ replayed: 0, args });
       });
 
       it('leaves nothing behind when deleted', () => test.job.deletesCleanly());

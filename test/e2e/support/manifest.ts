@@ -1,7 +1,10 @@
+/** Those of the lab. */
+export const FLINK_VERSIONS = ['1.18', '1.20', '2.1', '2.2', '2.3'] as const;
+
 export interface WitnessOptions {
   name?: string;
   mode?: 'native' | 'standalone';
-  version?: '1.20' | '2.1';
+  version?: (typeof FLINK_VERSIONS)[number];
   upgradeMode?: 'stateless' | 'savepoint' | 'last-state';
   /** Kubernetes HA, an explicit `NONE`, or no word of HA, which leaves it to the operator. */
   ha?: boolean | 'unset';
@@ -56,7 +59,8 @@ export function witnessManifest(namespace: string, folder: string, options: Witn
       mode,
       serviceAccount: 'flink',
       flinkConfiguration: {
-        'cluster.registration.error-delay': '500 ms',
+        // Milliseconds. Flink 1.18 takes no unit here.
+        'cluster.registration.error-delay': '500',
         'execution.checkpointing.interval': '1 s',
         'execution.checkpointing.min-pause': '500 ms',
         'execution.checkpointing.dir': 'file:///data/checkpoints',
