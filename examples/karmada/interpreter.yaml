@@ -259,6 +259,7 @@ spec:
           end
           add('ConfigMap', config['kubernetes.hadoop.conf.config-map.name'])
           for name in pairs(entries(config['kubernetes.secrets'])) do add('Secret', name) end
+          for name in pairs(entries(config['kubernetes.persistent-volume-claims'])) do add('PersistentVolumeClaim', name) end
           for _, name in ipairs(items(config['kubernetes.container.image.pull-secrets'], ';')) do add('Secret', name) end
           for _, item in ipairs(items(config['kubernetes.env.secretKeyRef'], ';')) do add('Secret', entries(item).secret) end
           table.sort(found, function(a, b) return a.kind .. '/' .. a.name < b.kind .. '/' .. b.name end)

@@ -13,3 +13,6 @@ export const compareVersions = (a: Version, b: Version): number => a.major - b.m
 
 export const atLeast = (version: Version, major: number, minor: number): boolean =>
   compareVersions(version, { major, minor }) >= 0;
+
+/** From 2.3 every job belongs to an application, which has an id, a state and a stored result of its own. */
+export const hasApplications = (version: Version): boolean => atLeast(version, 2, 3);

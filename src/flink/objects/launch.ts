@@ -10,6 +10,7 @@ import { GATE_CLASS } from '../gate/gate-jar.js';
 import type { ResolvedSpec } from '../model/resolved-spec.js';
 import { flinkSize } from '../model/resources.js';
 import { isWithin, localPath } from '../paths.js';
+import { hasApplications } from '../version.js';
 import { kerberosKeys, KEYTAB, KRB5_CONF } from './operator-files.js';
 
 export type GateRole = 'held' | 'trial';
@@ -78,6 +79,8 @@ function jobSettings(model: ResolvedSpec, launch: Launch): Layer {
   if (!job) return [];
   const storage = config.get(HA_STORAGE_DIR)?.replace(/\/$/, '');
   const unless = (key: string, value: string | undefined) => [key, config.get(key) ?? value] as const;
+  const resultStore = (name: string) =>
+    [`${name}.storage-path`, storage && `${storage}/${name}/${launch.clusterId}/${launch.runId}`] as const;
   return [
     // Otherwise the cluster vanishes with its job, and the job's last checkpoint with it.
     ['execution.shutdown-on-application-finish', false],
@@ -89,8 +92,10 @@ function jobSettings(model: ResolvedSpec, launch: Launch): Layer {
     [JOB_ID, launch.jobId],
     [SAVEPOINT_PATH, launch.savepointPath],
     ['execution.savepoint.path', launch.savepointPath],
-    ['job-result-store.storage-path', storage && `${storage}/job-result-store/${launch.clusterId}/${launch.runId}`],
+    resultStore('job-result-store'),
     unless('job-result-store.delete-on-commit', storage && 'false'),
+    // Every run of a cluster has the same application id.
+    ...(hasApplications(model.version) ? [resultStore('application-result-store')] : []),
   ];
 }
 

@@ -9,7 +9,7 @@ import type { ClusterObjects } from './objects.js';
 const NO_DEFAULTS = { config: {} };
 /** These differ between any two launches of one spec. */
 const PER_LAUNCH =
-  /^(job-result-store\.storage-path|\$internal\.pipeline\.job-id|execution\.(savepoint|state-recovery)\.path)$/;
+  /^((job|application)-result-store\.storage-path|\$internal\.pipeline\.job-id|execution\.(savepoint|state-recovery)\.path)$/;
 
 function settingsIn({ data = {} }: ConfigMap): Entry[] {
   const { 'flink-conf.yaml': legacy, 'config.yaml': yaml = '' } = data;

@@ -7,6 +7,7 @@ import { GATE_JAR_BASE64 } from '../gate/gate-jar.js';
 import type { ResolvedSpec } from '../model/resolved-spec.js';
 import { configMapName, labelsOf, podTemplateName } from '../names.js';
 import { isWithin } from '../paths.js';
+import { configuredClaims } from './claims.js';
 import { hasJarIn, KEYTAB_FOLDER, KRB5_FILE, type Launch, launchSettings, USER_LIB } from './launch.js';
 import { kerberosKeys, KEYTAB, readOperatorFile } from './operator-files.js';
 
@@ -14,7 +15,7 @@ type Volume = NonNullable<PodSpec['volumes']>[number];
 
 export interface Mount {
   volume: Volume;
-  at: { mountPath: string; subPath?: string };
+  at: { mountPath: string; subPath?: string; readOnly?: boolean };
   env?: Container['env'];
   /** Absent when the volume needs no object, or uses one of the user's. */
   object?: ConfigMap | Secret;
@@ -84,6 +85,10 @@ export function sharedMounts(model: ResolvedSpec, launch: Launch): Mount[] {
       volume: { name: `${secretName}-volume`, secret: { secretName } },
       at: { mountPath },
     })),
+    ...configuredClaims(model).map(({ claimName, mountPath, readOnly }) => ({
+      volume: { name: `${claimName.replaceAll('.', '-')}-pvc`, persistentVolumeClaim: { claimName } },
+      at: { mountPath, readOnly: readOnly || undefined },
+    })),
     ...hadoopMounts(model, launch),
     ...kerberosKeys(model.config).map((key) => kerberosMount(model, launch, key)),
     filesMount(model, launch, 'flink-config-volume', configMapName(launch.clusterId), files, at, jar),
@@ -111,10 +116,8 @@ export function scratchMounts(model: ResolvedSpec, main: Container): Mount[] {
   const folders = [['user-artifacts-volume', model.config.get('user.artifacts.base-dir') ?? '/opt/flink/artifacts']];
   // A standalone JobManager looks for a main class in the job's jar only if this folder exists.
   if (model.mode === 'standalone' && job?.jarURI && !job.entryClass) folders.push(['user-lib-dir', USER_LIB]);
+  const own = [...(main.volumeMounts ?? []), ...configuredClaims(model)];
   return (folders as [string, string][])
-    .filter(
-      ([, folder]) =>
-        !hasJarIn(model, folder) && !main.volumeMounts?.some(({ mountPath }) => isWithin(folder, mountPath ?? '')),
-    )
+    .filter(([, folder]) => !hasJarIn(model, folder) && !own.some(({ mountPath }) => isWithin(folder, mountPath ?? '')))
     .map(([name, mountPath]) => ({ volume: { name, emptyDir: {} }, at: { mountPath } }));
 }

@@ -36,6 +36,12 @@ export interface JobOverview {
   modifiedAt: number;
 }
 
+export interface ApplicationOverview {
+  /** On a session cluster, that of its one job. */
+  id: string;
+  hasEnded: boolean;
+}
+
 export interface Checkpoint {
   id: number;
   /** Absent when the checkpoint was not written where it can be restored from. */
@@ -82,6 +88,8 @@ const overviewReply = z.object({
     }),
   ),
 });
+
+const applicationsReply = z.object({ applications: z.array(z.object({ id: text, status: text })) });
 
 const checkpointReply = z
   .object({
@@ -158,6 +166,12 @@ export class FlinkRest {
   async knows(jobId: string): Promise<boolean> {
     const reply = await this.call('GET', `${jobPath(jobId)}/execution-result`, z.object({})).catch(unless(404));
     return !!reply;
+  }
+
+  /** Absent before Flink 2.3. */
+  async applications(): Promise<ApplicationOverview[] | undefined> {
+    const reply = await this.call('GET', '/applications/overview', applicationsReply).catch(unless(404));
+    return reply?.applications.map(({ id, status }) => ({ id, hasEnded: /^(FINISHED|FAILED|CANCELED)$/.test(status) }));
   }
 
   version(): Promise<{ 'flink-version': string; 'flink-revision': string }> {

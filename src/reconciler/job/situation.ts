@@ -16,8 +16,8 @@ import type { StateView } from './state/stored-state.js';
 
 export type JobView =
   | ({ reach: 'listed' } & JobOverview)
-  /** The JobManager answers, and does not know the job. */
-  | { reach: 'unlisted' }
+  /** The JobManager answers, and does not know the job. With `forGood`, it runs nothing that could still submit it. */
+  | { reach: 'unlisted'; forGood?: boolean }
   | { reach: 'unreachable'; why: string };
 
 /** State that the job's runs on other Kubernetes clusters have left. */

@@ -6,7 +6,7 @@ import { Gate, isGated } from './gate/gate.js';
 import { buildOperators } from './graph.js';
 import { HaStore, usesKubernetesHa, type JobGraph } from './ha-store.js';
 import { Job, type JobHost } from './job.js';
-import type { Launch } from './launch.js';
+import { isAtLeast, type Launch } from './launch.js';
 import type { Settings } from './settings.js';
 import type { SlotPool } from './slot-pool.js';
 import { TaskManagerPods } from './task-manager-pods.js';
@@ -24,6 +24,8 @@ export class JobManager implements JobHost {
   readonly jars = new Map<string, string>();
   /** The results of asynchronous operations; `undefined` while one is in progress. */
   readonly operations = new Map<string, object | undefined>();
+  /** From Flink 2.3, the state of each application by its id. A session job's has the id of the job. */
+  readonly applications: Map<string, 'RUNNING' | 'FINISHED' | 'FAILED' | 'CANCELED'> | undefined;
   /** Set by `start`, where the entry class is the gate. */
   gate: Gate | undefined;
   readonly #taskManagerPods: TaskManagerPods | undefined;
@@ -39,6 +41,7 @@ export class JobManager implements JobHost {
   ) {
     this.clock = host.clock;
     this.ha = usesKubernetesHa(launch) ? new HaStore(world.registry, launch) : undefined;
+    this.applications = isAtLeast(launch.version, '2.3') ? new Map() : undefined;
     this.#taskManagerPods = launch.native ? new TaskManagerPods(world.registry, host.clock, launch, pool) : undefined;
   }
 
@@ -47,12 +50,18 @@ export class JobManager implements JobHost {
     this.pool.listeners.add(rebalance);
     this.host.onStop(() => this.pool.listeners.delete(rebalance));
     this.ha?.takeLeadership();
+    const isApplication = this.launch.role === 'application';
     for (const graph of this.ha?.graphs() ?? []) {
       if (this.#hasResult(graph.jobId)) this.#cleanUp(graph.jobId);
-      else this.#run(graph, this.isSuccessor);
+      else if (!isApplication || !this.applications) this.#run(graph, this.isSuccessor);
+    }
+    if (isApplication && this.applications) {
+      const hasEnded = this.ha && this.world.storage.applicationResults.delete(this.#applicationResultPath);
+      this.applications.set(this.#derivedId, hasEnded ? 'FINISHED' : 'RUNNING');
+      if (hasEnded) return;
     }
     if (isGated(this.launch)) this.gate = new Gate(this.launch, (jobId) => this.#knows(jobId));
-    if (this.launch.role === 'application' && this.gate?.now.state !== 'released')
+    if (isApplication && this.gate?.now.state !== 'released')
       this.clock.after(this.world.timings.mainMs, () => this.#runApplication());
     this.rebalance();
   }
@@ -76,18 +85,27 @@ export class JobManager implements JobHost {
     });
   }
 
-  jobEnded({ id, run: { failure } }: Job): void {
+  jobEnded({ id, run: { failure, outcome } }: Job): void {
     const { settings, role } = this.launch;
+    const state = outcome === 'FINISHED' || outcome === 'CANCELED' ? outcome : 'FAILED';
+    if (role === 'session') this.applications?.set(id, state);
+    else this.#endApplication(state);
     if (this.ha) {
       this.world.storage.jobResults.add(this.#resultPath(id));
       this.clock.after(this.world.timings.haCleanupMs, () => this.#cleanUp(id));
     }
     this.rebalance();
     if (role === 'session') {
-      this.clock.after((settings.number('jobstore.expiration-time') ?? 3600) * 1000, () => this.jobs.delete(id));
+      this.#expire(id);
     } else if (this.ha && !this.gate && failure?.includes('JobInitializationException')) {
       this.clock.after(FATAL_AFTER_MS, () => this.host.exit(2, failure));
     } else if (!settings.is('execution.shutdown-on-application-finish', 'false')) this.shutDown();
+  }
+
+  /** A session job's submission has failed in the dispatcher. */
+  failSubmission(jobId: string): void {
+    this.applications?.set(jobId, 'FAILED');
+    this.#expire(jobId);
   }
 
   /** A native cluster takes its Deployment with it. */
@@ -100,7 +118,23 @@ export class JobManager implements JobHost {
     });
   }
 
+  #expire(jobId: string): void {
+    this.clock.after((this.launch.settings.number('jobstore.expiration-time') ?? 3600) * 1000, () => {
+      this.jobs.delete(jobId);
+      this.applications?.delete(jobId);
+    });
+  }
+
+  #endApplication(state: 'FINISHED' | 'FAILED' | 'CANCELED'): void {
+    this.applications?.set(this.#derivedId, state);
+    if (!this.applications || !this.ha) return;
+    const { storage, timings } = this.world;
+    storage.applicationResults.add(this.#applicationResultPath);
+    this.clock.after(timings.haCleanupMs, () => storage.applicationResults.delete(this.#applicationResultPath));
+  }
+
   #run(graph: JobGraph, restartedByFlink: boolean): Job {
+    if (this.launch.role === 'session') this.applications?.set(graph.jobId, 'RUNNING');
     const job = new Job(this, graph, restartedByFlink);
     this.jobs.set(job.id, job);
     this.ha?.register(graph);
@@ -117,9 +151,14 @@ export class JobManager implements JobHost {
     if (this.gate) return this.gate.endMain(misbehaviour);
     const operators = buildOperators(declared, settings);
     const graph = { jobId: this.#applicationJobId(settings), resource, jar, operators, settings: settings.values };
-    if (!main) return void this.submit(graph, this.isSuccessor);
+    // From Flink 2.3, a job in the HA metadata is recovered only now, and given up if main() fails.
+    const stored = this.applications && this.ha?.graphs().find(({ jobId }) => jobId === graph.jobId);
+    if (!main && this.submit(stored ?? graph, this.isSuccessor)) return;
+    this.#endApplication(main ? 'FAILED' : 'FINISHED');
+    if (!main) return;
+    if (stored) this.ha?.forget(graph.jobId);
     if (!settings.is('execution.submit-failed-job-on-application-error', 'true'))
-      return this.host.exit(1, MAIN_FAILURE);
+      return this.applications ? undefined : this.host.exit(1, MAIN_FAILURE);
     if (this.jobs.has(graph.jobId)) return;
     // It is only listed: it never had HA data of its own, so none is cleaned up.
     const listed: JobHost = { ...this, ha: undefined, isTerminating: () => false, rebalance() {}, jobEnded() {} };
@@ -130,14 +169,23 @@ export class JobManager implements JobHost {
   }
 
   #applicationJobId(settings: Settings): string {
-    const derived = () => createHash('sha256').update(this.launch.clusterId).digest('hex').slice(0, 32);
-    return settings.text('$internal.pipeline.job-id') ?? (this.ha ? derived() : this.world.registry.random.hex(32));
+    return (
+      settings.text('$internal.pipeline.job-id') ?? (this.ha ? this.#derivedId : this.world.registry.random.hex(32))
+    );
   }
 
-  #resultPath(jobId: string): string {
+  get #derivedId(): string {
+    return createHash('sha256').update(this.launch.clusterId).digest('hex').slice(0, 32);
+  }
+
+  get #applicationResultPath(): string {
+    return this.#resultPath(this.#derivedId, 'application-result-store');
+  }
+
+  #resultPath(id: string, store = 'job-result-store'): string {
     const { settings, clusterId } = this.launch;
-    const usual = `${settings.text('high-availability.storageDir')}/job-result-store/${clusterId}`;
-    return `${settings.text('job-result-store.storage-path') ?? usual}/${jobId}.json`;
+    const usual = `${settings.text('high-availability.storageDir')}/${store}/${clusterId}`;
+    return `${settings.text(`${store}.storage-path`) ?? usual}/${id}.json`;
   }
 
   #knows(jobId: string): boolean {

@@ -89,7 +89,7 @@ const OPTIONS: [names: RegExp, key: string][] = [
 ];
 
 /** Flink takes the leading arguments that look like its own options; the rest go to the job. */
-function commandLineSettings({ container: { args = [], env = [] } }: Command): Record<string, string | string[]> {
+function commandLineSettings({ role, container: { args = [], env = [] } }: Command): Record<string, string | string[]> {
   const expand = (whole: string, name?: string) => {
     const variable = env.findLast((one) => one.name === name);
     if (!name) return '$';
@@ -110,5 +110,8 @@ function commandLineSettings({ container: { args = [], env = [] } }: Command): R
       break;
     }
   }
-  return { ...settings, '$internal.application.program-args': rest };
+  // It lays the command line's restore settings over the file's, and has no option for the claim mode.
+  const claimMode: typeof settings =
+    role === 'application' ? { 'execution.state-recovery.claim-mode': 'NO_CLAIM' } : {};
+  return { ...settings, ...claimMode, '$internal.application.program-args': rest };
 }

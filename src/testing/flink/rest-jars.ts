@@ -49,16 +49,27 @@ function graphOf(call: Call): JobGraph {
   return { jobId, resource, jar, operators: buildOperators(operators, settings), settings: settings.values };
 }
 
+/** Gives the exception, if the dispatcher refuses the job or the job fails to start. */
+function submit(jobManager: JobManager, graph: JobGraph, fails: boolean): string | undefined {
+  const duplicate = (what: string) =>
+    `org.apache.flink.runtime.client.Duplicate${what}SubmissionException: ${what} has already been submitted.`;
+  if (jobManager.applications?.has(graph.jobId)) return duplicate('Application');
+  if (fails && !jobManager.jobs.has(graph.jobId)) {
+    jobManager.failSubmission(graph.jobId);
+    return 'org.apache.flink.runtime.client.JobSubmissionException: Failed to submit job.';
+  }
+  const job = jobManager.submit(graph);
+  return job ? job.run.failure : duplicate('Job');
+}
+
 /** Submits the job whether or not the caller still waits. Gives nothing while `main()` hangs. */
 function runMain(jobManager: JobManager, graph: JobGraph): Reply | undefined {
   const { world, subject } = jobManager;
   const args = graph.settings['$internal.application.program-args'] as string[] | undefined;
-  const { main } = world.misbehaviourOf({ ...subject, resource: graph.resource, jar: graph.jar, args });
+  const { main, submission } = world.misbehaviourOf({ ...subject, resource: graph.resource, jar: graph.jar, args });
   if (main === 'hang') return undefined;
-  const job = main ? undefined : jobManager.submit(graph);
-  if (job && !job.run.failure) return ok({ jobid: graph.jobId });
-  const duplicate = 'org.apache.flink.runtime.client.DuplicateJobSubmissionException: Job has already been submitted.';
-  const cause = main ? MAIN_FAILURE : (job?.run.failure ?? duplicate);
+  const cause = main ? MAIN_FAILURE : submit(jobManager, graph, submission === 'fail');
+  if (!cause) return ok({ jobid: graph.jobId });
   return new RestError(400, `Could not execute application.\nCaused by: ${cause}`).toReply();
 }
 

@@ -69,6 +69,11 @@ function checkpointsOf(call: Call): Stats {
 }
 
 export const reads: Routes = {
+  'GET /applications/overview': ({ jobManager: { applications } }) => {
+    if (!applications) throw new RestError(404, 'Not found: /applications/overview');
+    return ok({ applications: Array.from(applications, ([id, status]) => ({ id, status })) });
+  },
+
   'GET /config': ({ jobManager: { launch } }) =>
     ok({
       'flink-version': `${launch.version}.1`,

@@ -23,6 +23,8 @@ export const canonicalPath = (path: string): string =>
 export class StateStore {
   /** Flink's job result store: an entry is the path of a job that must not run again. */
   readonly jobResults = new Set<string>();
+  /** From Flink 2.3: the paths of ended applications whose clean-up has not finished. */
+  readonly applicationResults = new Set<string>();
   readonly #snapshots = new Map<string, Snapshot>();
 
   get(path: string): Snapshot | undefined {

@@ -5,7 +5,7 @@ import { deployments, pods } from '../../kube/kinds.js';
 import type { Registry } from '../server/registry.js';
 import { selectorOf } from '../server/selectors.js';
 import { Refusal } from '../server/status.js';
-import { CONF_DIR, filesAt, type Launch } from './launch.js';
+import { CONF_DIR, filesAt, isAtLeast, type Launch } from './launch.js';
 import { freeSlotsOf, type SlotPool } from './slot-pool.js';
 
 const MAIN_CONTAINER = 'flink-main-container';
@@ -75,6 +75,9 @@ export class TaskManagerPods {
     const { uid = '' } = this.registry.require(deployments, { namespace, name: clusterId }).metadata;
     const { metadata, spec } = this.#template;
     const base = spec?.containers?.find(({ name }) => name === MAIN_CONTAINER);
+    const claims = Object.entries(
+      isAtLeast(this.launch.version, '2.3') ? (settings.map('kubernetes.persistent-volume-claims') ?? {}) : {},
+    ).map(([claimName, mountPath]) => ({ name: `${claimName.replaceAll('.', '-')}-pvc`, claimName, mountPath }));
     const main: Container = {
       ...base,
       name: MAIN_CONTAINER,
@@ -84,7 +87,11 @@ export class TaskManagerPods {
         this.launch.image,
       args: ['bash', '-c', 'kubernetes-taskmanager.sh'],
       resources: this.#resources(),
-      volumeMounts: [...(base?.volumeMounts ?? []), { name: 'flink-config-volume', mountPath: CONF_DIR }],
+      volumeMounts: [
+        ...(base?.volumeMounts ?? []),
+        ...claims.map(({ name, mountPath }) => ({ name, mountPath })),
+        { name: 'flink-config-volume', mountPath: CONF_DIR },
+      ],
     };
     const account = settings.text('kubernetes.taskmanager.service-account', 'kubernetes.service-account');
     const owner = { apiVersion: 'apps/v1', kind: 'Deployment', name: clusterId, uid };
@@ -103,6 +110,7 @@ export class TaskManagerPods {
         containers: [...(spec?.containers ?? []).filter((container) => container !== base), main],
         volumes: [
           ...(spec?.volumes ?? []),
+          ...claims.map(({ name, claimName }) => ({ name, persistentVolumeClaim: { claimName } })),
           { name: 'flink-config-volume', configMap: { name: `flink-config-${clusterId}` } },
         ],
       },

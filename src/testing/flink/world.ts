@@ -39,6 +39,8 @@ export interface Misbehaviour {
   /** `crash` exits at start-up, again and again; `no-jar` does so for lack of the job's jar; `hang` runs but never answers. */
   jobManager?: 'crash' | 'no-jar' | 'hang';
   main?: 'throw' | 'hang';
+  /** A session cluster's dispatcher cannot store the job, and so never lists it. */
+  submission?: 'fail';
   /** The stateful operators that `main()` builds, in place of one with the uid `count`. */
   operators?: Operator[];
   /** A warm or trial cluster cannot hold the job, as on a Flink whose internals have changed, or does not find the gate's class. */

@@ -44,6 +44,20 @@ describe('a held cluster', () => {
     expect(mountPaths(objectsOf())).not.to.include(JAR);
   });
 
+  it("leaves a jar in the image's artifacts folder in sight", () => {
+    const job = { jarURI: 'local:///opt/flink/artifacts/job.jar' };
+    expect(mountPaths(heldOf({}))).to.include('/opt/flink/artifacts');
+    for (const objects of [heldOf({ job }), heldOf({ job, mode: 'standalone' }), trialOf({ job })])
+      expect(mountPaths(objects)).not.to.include('/opt/flink/artifacts');
+  });
+
+  it('claims its savepoint only where a cold cluster would', () => {
+    const config = { 'execution.savepoint-restore-mode': 'CLAIM' };
+    const modesOf = (mode) => Object.values(settingsOf(heldOf({ mode, config }))).filter((value) => value === 'CLAIM');
+    expect(modesOf('native')).not.to.eql([]);
+    expect(modesOf('standalone')).to.eql([]);
+  });
+
   it("keeps the user's batching delay", () => {
     const config = { 'slot.request.max-interval': '1 s' };
     expect(settingsOf(heldOf({ config }))).to.include(config);
@@ -55,6 +69,8 @@ describe('a held cluster', () => {
     ['standalone 1.17', { mode: 'standalone', flinkVersion: 'v1_17' }, undefined],
     ['standalone 1.16', { mode: 'standalone', flinkVersion: 'v1_16' }, 'it needs Flink 1.17 or later'],
     ['native 1.18', { flinkVersion: 'v1_18' }, 'in native mode it needs Flink 1.19 or later'],
+    ['2.2', { flinkVersion: 'v2_2' }, undefined],
+    ['2.3', { flinkVersion: 'v2_3' }, 'it needs Flink 2.2 or earlier'],
     ['Python', { job: { entryClass: 'org.apache.flink.client.python.PythonDriver' } }, 'it is a Python job'],
     ['a fixed job id', { config: { '$internal.pipeline.job-id': launch.jobId } }, 'its job id is fixed'],
     ['nowhere to save state', { job: { upgradeMode: 'last-state' } }, 'the job has no savepoint directory'],

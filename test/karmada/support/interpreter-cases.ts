@@ -223,6 +223,7 @@ export function interpreterCases(run: (chunk: string) => string): void {
     const spec = {
       flinkConfiguration: {
         'kubernetes.secrets': 'keys:/mnt/keys',
+        'kubernetes.persistent-volume-claims': 'state:/state',
         kubernetes: { 'env.secretKeyRef': 'env:A,secret:s3,key:id;env:B,secret:s3,key:key' },
         'kubernetes.container.image.pull-secrets': ['pull-a', 'pull-b'],
         'kubernetes.hadoop.conf.config-map.name': 'hadoop',
@@ -238,6 +239,7 @@ export function interpreterCases(run: (chunk: string) => string): void {
     const [found] = call('GetDependencies', job('orders', spec, 'jobs'));
     expect(found.map(({ kind, namespace, name }) => `${kind} ${namespace}/${name}`)).to.eql([
       ...['hadoop', 'rules'].map((name) => `ConfigMap jobs/${name}`),
+      'PersistentVolumeClaim jobs/state',
       ...['kafka', 'keys', 'pull-a', 'pull-b', 's3', 'tls'].map((name) => `Secret jobs/${name}`),
       'ServiceAccount jobs/flink',
     ]);

@@ -23,6 +23,7 @@ import { findCrash } from './crash.js';
 import { finalCheckpoints } from './fresh-stats.js';
 import { checkFirstCheckpoint, checkHealth, failuresOf, findRestartLoop, reportExceptions } from './health.js';
 import { findStray, isRecordedCluster } from './other-clusters.js';
+import { viewUnlistedJob } from './unlisted.js';
 
 /** No job can start, commit state and vanish between two looks this close together. */
 const NO_GAP_MS = 5000;
@@ -153,7 +154,7 @@ async function observeJob(pass: Pass, seen: Observation, run: RunMemory): Promis
   const wasAccepted = pass.jobKind.sessionCluster || (record.run?.process && !record.run.unsent);
   const isMissed = !found && wasAccepted && stored.hasRun && !isTerminal(stored.job.state);
   if (isMissed && jobId && (await flink.knows(jobId))) throw new Error('it has the job, but does not report on it');
-  const job: JobView = found ? { reach: 'listed', ...found } : { reach: 'unlisted' };
+  const job: JobView = found ? { reach: 'listed', ...found } : await viewUnlistedJob(pass, jobs);
   seen.job = job;
   seen.jobs = jobs;
   if (stored.hasRun && !pass.jobKind.sessionCluster && !status.clusterInfo?.['flink-version']) {

@@ -53,6 +53,9 @@ export function planRepair(situation: Situation, target: Target): Step | undefin
 
   if (record.run?.process && !shared && seen.job.reach === 'unlisted')
     return planRelease(situation) ?? restart('Missing', 'The JobManager no longer has the job');
+  // Flink found the result of an earlier run, or main() ended without a job. It stays up, and will not try again.
+  if (seen.job.reach === 'unlisted' && seen.job.forGood && seen.untouched)
+    return restart('Missing', 'The JobManager has ended its application without starting the job');
   // It ended on our request, and its JobManager was replaced before that was seen.
   if (record.run?.stopSent && seen.job.reach === 'unlisted' && assess(situation).verdict.reason === 'JobNotFound') {
     return restart('Missing', 'The JobManager no longer has the job');

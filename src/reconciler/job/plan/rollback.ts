@@ -57,6 +57,9 @@ function failureOf(situation: Situation): string | undefined {
   if (job.state === 'FAILED') return record.run?.failure?.message ?? failures?.cause ?? 'the job failed';
   if (failures && failures.count >= FAILURES_IN_A_LOOP && checkpoints?.completed === 0) return failures.cause;
   if (crash?.wasRefused) return crash.cause;
+  // The first time, an earlier run's result may be to blame. A replaced JobManager cannot see that.
+  if (seen.job.reach === 'unlisted' && seen.job.forGood && seen.untouched && recentRestarts(situation) > 0)
+    return 'its main() ended without submitting a job';
 
   const isLate = now - since >= options['deployment.readiness.timeout'];
   // The pods of a session cluster say nothing of one job's spec.
