@@ -8,12 +8,13 @@ import { savepointFailed } from '../plan/stopping.js';
 import type { Situation } from '../situation.js';
 import { recordLeaving } from '../state/stopping.js';
 import { isSuspended, isTerminal } from '../state/stored-state.js';
-import { raiseFence, updateRecord } from '../state/transitions.js';
+import { raiseFence, setJobState, updateRecord } from '../state/transitions.js';
 import type { Next, StepOf } from '../step.js';
 import { observed } from './cluster.js';
 
 const EAGER_POLL_MS = 15;
 const EAGER_FOR_MS = 2000;
+const CANCELLING = working('Stopping', 'Cancelling the job');
 const REMOVING = working('RemovingCluster', 'Waiting for the old cluster and its pods to go');
 
 /** Acts on the stored intent to stop. Each way is safe to repeat. */
@@ -35,8 +36,12 @@ export async function sendStop(pass: Pass, situation: Situation): Promise<Next> 
       }
       return tearDown(pass, situation);
     case 'cancel':
-      await pass.commit(working('Stopping', 'Cancelling the job'));
+      await pass.commit(CANCELLING);
       await pass.flink.cancel(jobId);
+      // Flink is usually done before the next look. With a spare cluster waiting, a write would add to the downtime.
+      if (stored.record.spare || seen.job.reach !== 'listed' || isTerminal(seen.job.state)) break;
+      pass.apply(setJobState, 'CANCELLING');
+      await pass.commit(CANCELLING);
       break;
     case 'savepoint':
       await pass.commit(working('Stopping', 'Stopping the job with a savepoint'));

@@ -1,7 +1,9 @@
 import { fetchJar, JarError, uploadJar, type Jar } from '../../../flink/jars/jar.js';
 import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import { runRequest } from '../../../flink/model/session-job.js';
+import { claimsSavepoint } from '../../../flink/model/summary.js';
 import { FlinkApiError } from '../../../flink/rest/rest.js';
+import { atLeast, hasApplications, type Version } from '../../../flink/version.js';
 import { DeadlineError } from '../../../kube/clock.js';
 import { describeError } from '../../../kube/errors.js';
 import type { Cause, Refusal } from '../../reasons.js';
@@ -59,14 +61,35 @@ export async function submitJob(pass: Pass, situation: Situation, step: StepOf<'
   }
 }
 
+/**
+ * The id of every attempt that might still arrive. Flink accepts an id once, so only one of them can start a job.
+ * From 2.3, a submission that fails in the dispatcher uses its id up too, although no job is listed under it.
+ */
+async function unusedJobId(
+  { flink }: Pass,
+  { stored, seen }: Situation,
+  version: Version,
+): Promise<string | undefined> {
+  const { state, jobId } = stored.job;
+  if (!jobId || state !== 'RECONCILING' || seen.job.reach !== 'unlisted') return undefined;
+  const applications = hasApplications(version) ? await flink.applications() : undefined;
+  const hasEnded = applications?.some(({ id, hasEnded }) => id === jobId && hasEnded);
+  // If it ended with a job after all, using the id again finds that job.
+  return hasEnded && !(await flink.knows(jobId)) ? undefined : jobId;
+}
+
+/**
+ * Overrides the configured claim mode, as the Apache operator does. Its users have run with that option to no effect,
+ * and may rely on savepoints that Flink would delete once it had claimed them.
+ */
+const noClaim = (model: ResolvedSpec) =>
+  claimsSavepoint(model) && { [atLeast(model.version, 1, 20) ? 'claimMode' : 'restoreMode']: 'NO_CLAIM' };
+
 async function runJar(pass: Pass, situation: Situation, step: StepOf<'submit'>, jarId: string): Promise<Next> {
   const { flink, options } = pass;
   const model = pass.expand(step.target.model);
-  const { stored, seen } = situation;
-  const { process } = seen.cluster;
-  // The id of every attempt that might still arrive. Flink accepts an id once, so only one of them can start a job.
-  const isUnused = stored.job.state === 'RECONCILING' && seen.job.reach === 'unlisted';
-  const jobId = (isUnused && stored.job.jobId) || newJobId(pass, step);
+  const { process } = situation.seen.cluster;
+  const jobId = (await unusedJobId(pass, situation, model.version)) ?? newJobId(pass, step);
   const earlier = pass.record.submitting;
   const setSubmitting = (submitting: typeof earlier) => pass.apply(updateRecord, { submitting });
   pass.apply(recordSubmitting, step, jobId);
@@ -81,7 +104,7 @@ async function runJar(pass: Pass, situation: Situation, step: StepOf<'submit'>, 
   }
   try {
     const request = runRequest(model, sessionCluster.model, jobId, savepointPathOf(step.restore));
-    await flink.runJar(jarId, request, options['job.submission.timeout']);
+    await flink.runJar(jarId, { ...request, ...noClaim(model) }, options['job.submission.timeout']);
   } catch (error) {
     pass.kube.signal?.throwIfAborted();
     if (!(error instanceof FlinkApiError) || error.status === 503) {
@@ -92,7 +115,7 @@ async function runJar(pass: Pass, situation: Situation, step: StepOf<'submit'>, 
     }
     // A job that could not restore its state is refused and listed as failed. One that is a duplicate is an earlier attempt's.
     const isListed = (await flink.jobs()).some(({ id }) => id === jobId);
-    const isEarlierAttempt = error.errors.join().includes('DuplicateJobSubmission');
+    const isEarlierAttempt = /Duplicate(Job|Application)Submission/.test(error.errors.join());
     if (!isListed || isEarlierAttempt) setSubmitting(earlier);
     if (isListed) return 'observe';
     const refusal = new SubmissionError('The session cluster refused the job', { cause: error });
