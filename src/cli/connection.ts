@@ -1,5 +1,5 @@
 import { KubeClient } from '../kube/client.js';
-import { kubeConfigTransport, loadKubeConfig } from '../kube/kubeconfig.js';
+import { defaultNamespace, kubeConfigTransport, loadKubeConfig } from '../kube/kubeconfig.js';
 
 export interface ConnectionFlags {
   kubeconfig?: string;
@@ -8,12 +8,11 @@ export interface ConnectionFlags {
 
 export interface Connection {
   kube: KubeClient;
-  /** That of the context. */
+  /** That of the context, or else of the pod. */
   namespace: string;
 }
 
 export function connect({ kubeconfig, context }: ConnectionFlags): Connection {
   const config = loadKubeConfig({ file: kubeconfig, context });
-  const namespace = config.getContextObject(config.getCurrentContext())?.namespace || 'default';
-  return { kube: new KubeClient(kubeConfigTransport(config)), namespace };
+  return { kube: new KubeClient(kubeConfigTransport(config)), namespace: defaultNamespace(config) };
 }

@@ -1,5 +1,5 @@
 import { KubeClient } from '../kube/client.js';
-import { kubeConfigTransport, loadKubeConfig } from '../kube/kubeconfig.js';
+import { defaultNamespace, kubeConfigTransport, loadKubeConfig } from '../kube/kubeconfig.js';
 
 /** A Karmada control plane, and its members by the names of their Cluster objects. */
 export interface Fleet {
@@ -30,7 +30,7 @@ export function connectFleet({ kubeconfig, context, members = {} }: FleetFiles):
   return {
     controlPlane,
     members: Object.fromEntries(clients),
-    namespace: config.getContextObject(config.getCurrentContext())?.namespace ?? 'default',
+    namespace: defaultNamespace(config),
     close() {
       controlPlane.transport.close();
       for (const [, client] of clients) client.transport.close();

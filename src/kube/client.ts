@@ -3,7 +3,7 @@ import type { KubeObject, ObjectRef } from '../api/kubernetes.js';
 import { parseJson } from '../api/text/json.js';
 import { sleep, systemClock, withDeadline, type Clock } from './clock.js';
 import { pathOf, pods, type Kind } from './kinds.js';
-import { readBody, type Transport } from './transport.js';
+import { readBody, unlessAborted, type Transport } from './transport.js';
 
 /** The API server answered, and said no. */
 export class KubeApiError extends Error {
@@ -236,6 +236,7 @@ export class KubeClient {
     };
     const deadline = { clock: this.clock, ms: this.#timeoutMs, what, signal: this.signal };
     for (let attempt = 1; ; attempt++) {
+      if (this.transport.signIn) await unlessAborted(this.transport.signIn(), this.signal);
       const { status, headers, text } = await this.#inTurn(() =>
         withDeadline(deadline, async (signal) => {
           const response = await this.transport.send({ ...request, signal });

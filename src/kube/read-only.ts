@@ -10,5 +10,5 @@ export function readOnly({ transport, clock, signal }: KubeClient): KubeClient {
     if (method === 'GET' || isDryRun || isQuestion) return transport.send(request);
     return Promise.reject(new Error(`${method} ${path} is refused, since this command changes nothing`));
   };
-  return new KubeClient({ send, close: () => transport.close() }, { clock, signal });
+  return new KubeClient({ ...transport, send, close: () => transport.close() }, { clock, signal });
 }

@@ -1,6 +1,7 @@
 import http from 'node:http';
 import https from 'node:https';
 import { pipeline } from 'node:stream';
+import pTimeout from 'p-timeout';
 
 export interface HttpRequest {
   method: string;
@@ -21,8 +22,15 @@ export interface HttpResponse {
 /** One HTTP server. Everything the operator says goes through one of these, so a simulation can stand in. */
 export interface Transport {
   send(request: HttpRequest): Promise<HttpResponse>;
+  /** Set where credentials may need a person, who must not be held to the deadline of a request. */
+  signIn?(): Promise<unknown>;
   /** Closes the connections that are kept for reuse. */
   close(): void;
+}
+
+/** For work that others may share, or that takes no notice of the signal. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  return pTimeout(work, { milliseconds: Infinity, signal });
 }
 
 export function sendHttp(
@@ -50,7 +58,8 @@ export function sendHttp(
     );
     request.on('error', reject);
     if (typeof body === 'object') pipeline(body, request, (error) => error && reject(error));
-    else request.end(body);
+    // Given text, Node would write the headers in its encoding too.
+    else request.end(body && Buffer.from(body));
   });
 }
 

@@ -3,7 +3,7 @@ import { KubeConfig } from '@kubernetes/client-node';
 import { expect } from 'chai';
 import { optionWarnings } from '../../src/api/options.js';
 import { describeError } from '../../src/kube/errors.js';
-import { usesPodAccount } from '../../src/operator/route.js';
+import { usesPodAccount } from '../../src/kube/connection/load.js';
 import { loadSettings } from '../../src/operator/settings.js';
 import { scratchFolders } from './support.js';
 
@@ -111,6 +111,6 @@ describe("the operator's settings", () => {
     const [own, lookalike] = [new KubeConfig(), new KubeConfig()];
     own.loadFromCluster();
     lookalike.loadFromOptions({ ...own, users: [{ name: own.users[0].name, token: 'another' }] });
-    expect([own, lookalike, undefined].map(usesPodAccount)).to.deep.equal([true, false, false]);
+    expect([own, lookalike, undefined].map((config) => usesPodAccount(config))).to.deep.equal([true, false, false]);
   });
 });

@@ -12,7 +12,7 @@ export function endpointFor(url: string, client: string): Endpoint {
   const kubeconfig = stringify({
     apiVersion: 'v1',
     kind: 'Config',
-    // The client library speaks plain HTTP only to a cluster that is marked as insecure.
+    // The token names the client, and goes over plain HTTP only to a cluster that is marked as insecure.
     clusters: [{ name: 'mock', cluster: { server: url, 'insecure-skip-tls-verify': true } }],
     users: [{ name: client, user: { token: client } }],
     contexts: [{ name: 'mock', context: { cluster: 'mock', user: client } }],
