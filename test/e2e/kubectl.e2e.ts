@@ -40,7 +40,10 @@ describe('a kubeconfig means what it means to kubectl', () => {
       for (const [name, command] of Object.entries(CLIENTS)) {
         const { code, output, outcome: found } = await run([...command, ...args], env);
         const isRefused = typeof outcome === 'string';
-        expect({ code, found }, `${name}: ${output}`).to.eql({ code: +isRefused, found: isRefused ? 'refused' : outcome });
+        expect({ code, found }, `${name}: ${output}`).to.eql({
+          code: +isRefused,
+          found: isRefused ? 'refused' : outcome,
+        });
         if (outcome.plugin) expect(output, name).to.include('Open this link to sign in');
       }
     });
@@ -54,7 +57,10 @@ describe('a kubeconfig means what it means to kubectl', () => {
 
   for (const interactiveMode of ['Always', 'IfAvailable', 'Never']) {
     it(`gives a terminal to a plug-in as interactiveMode ${interactiveMode} says`, async () => {
-      stage.write({ '.kube/config': stage.config({ user: exec({ interactiveMode }) }), reply: reply({ token: 'TYPED' }) });
+      stage.write({
+        '.kube/config': stage.config({ user: exec({ interactiveMode }) }),
+        reply: reply({ token: 'TYPED' }),
+      });
       const interactive = interactiveMode !== 'Never';
       for (const [name, command] of Object.entries(CLIENTS)) {
         const inTerminal = ['script', '-qec', command.map((word) => `'${word}'`).join(' '), '/dev/null'];

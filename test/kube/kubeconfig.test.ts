@@ -56,7 +56,10 @@ describe('a kubeconfig', () => {
         await list(kube, namespace).finally(() => kube.transport.close());
       })();
       if (typeof outcome !== 'string') await listing;
-      else expect(describeError(await failureOf(listing))).to.include(outcome).and.not.include('hunter2');
+      else
+        expect(describeError(await failureOf(listing)))
+          .to.include(outcome)
+          .and.not.include('hunter2');
       expect(stage.outcome()).to.eql(typeof outcome === 'string' ? 'refused' : outcome);
     });
   }
@@ -102,7 +105,9 @@ describe('a kubeconfig', () => {
   });
 
   it('runs a plug-in once for a request, even if what it hands out has expired', async () => {
-    await list(clientOf({ user: exec() }, { reply: reply({ token: 't', expirationTimestamp: '2020-01-01T00:00:00Z' }) }));
+    await list(
+      clientOf({ user: exec() }, { reply: reply({ token: 't', expirationTimestamp: '2020-01-01T00:00:00Z' }) }),
+    );
     expect(stage.runs).to.have.length(1);
   });
 
@@ -152,7 +157,10 @@ describe('a kubeconfig', () => {
     beforeEach(() => {
       const files = { token: 'pod', namespace: 'ops', 'ca.crt': stage.keys.server.cert };
       for (const [name, text] of Object.entries(files)) stage.write({ [`${ACCOUNT}/${name}`]: text });
-      Object.assign(process.env, { KUBERNETES_SERVICE_HOST: '0.0.0.0', KUBERNETES_SERVICE_PORT: `${stage.ports.prod}` });
+      Object.assign(process.env, {
+        KUBERNETES_SERVICE_HOST: '0.0.0.0',
+        KUBERNETES_SERVICE_PORT: `${stage.ports.prod}`,
+      });
     });
 
     it("falls back on the pod's account, and reaches its API server without the proxy", async () => {

@@ -1,5 +1,7 @@
 import { BlockList, isIP, type LookupFunction } from 'node:net';
+import { promisify } from 'node:util';
 import { OPTION_PREFIX, type Options } from '../../api/options.js';
+import { hostOf } from '../../kube/connection/proxy-choice.js';
 import { JarError } from './jar-error.js';
 
 const RESTRICTED_V4 =
@@ -16,8 +18,6 @@ for (const [network = '', bits] of `${RESTRICTED_V4} ${RESTRICTED_V6}`.split(' '
 /** Whether an address is loopback, link-local, private or otherwise not on the Internet. */
 const isRestricted = (address: string): boolean =>
   restricted.check(address.replace(/%.*/, ''), isIP(address) === 4 ? 'ipv4' : 'ipv6');
-
-const hostOf = (url: URL) => url.hostname.replace(/^\[|\]$/g, '');
 
 const isGuarded = (url: URL, options: Options) =>
   options['user.artifacts.disallow-restricted-hosts'] &&
@@ -43,3 +43,26 @@ export function guardedLookup(url: URL, options: Options, lookup: LookupFunction
       done(addresses.some(isRestricted) ? refusal(url) : null, found, family);
     });
 }
+
+/**
+ * The address that a proxy must be asked for, unless the host is trusted. Given the name, the proxy would look it up
+ * again, and might be led somewhere that was never checked.
+ */
+export async function checkedAddress(url: URL, options: Options, lookup: LookupFunction): Promise<string | undefined> {
+  if (!isGuarded(url, options)) return undefined;
+  const found = await promisify(guardedLookup(url, options, lookup))(hostOf(url), { all: true }).catch(
+    (error: unknown) => {
+      if (error instanceof JarError) throw error;
+      throw new JarError(
+        `the operator cannot look up ${url.hostname} (${(error as NodeJS.ErrnoException).code}). ${BY_NAME}`,
+      );
+    },
+  );
+  if (typeof found === 'string') return found;
+  // The proxy may have no route for IPv6, and cannot be given a second choice.
+  const first = found.find(({ family }) => family === 4) ?? found[0];
+  if (!first) throw new JarError(`${url.hostname} has no address`);
+  return first.address;
+}
+
+export const BY_NAME = `The proxy is asked for a host by name only if it is in ${OPTION_PREFIX}user.artifacts.trusted-hosts`;

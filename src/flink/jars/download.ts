@@ -3,8 +3,11 @@ import https from 'node:https';
 import type { LookupFunction } from 'node:net';
 import { isDeepStrictEqual } from 'node:util';
 import { OPTION_PREFIX, type Options } from '../../api/options.js';
+import { proxyAgent } from '../../kube/connection/proxy-agent.js';
+import { ProxyError, proxyFor } from '../../kube/connection/proxy-choice.js';
+import { unlessAborted } from '../../kube/transport.js';
 import { administratorOf, type Tenant } from '../storage/access.js';
-import { checkLiteralHost, guardedLookup } from './addresses.js';
+import { BY_NAME, checkedAddress, checkLiteralHost, guardedLookup } from './addresses.js';
 import { JarError } from './jar-error.js';
 
 const MAX_REDIRECTS = 10;
@@ -39,11 +42,28 @@ function mayGetHeaders(tenant: Tenant, named: URL, url: URL): boolean {
   );
 }
 
-const get = (url: URL, options: http.RequestOptions) =>
+const send = (url: URL, options: http.RequestOptions) =>
   new Promise<http.IncomingMessage>((resolve, reject) => {
-    // No shared agent: a socket that another namespace was allowed to open would skip the check of its address.
-    (url.protocol === 'https:' ? https : http).get(url, { ...options, agent: false }, resolve).on('error', reject);
+    (url.protocol === 'https:' ? https : http).get(url, options, resolve).on('error', reject);
   });
+
+/** No agent is shared: a socket that another namespace was allowed to open would skip the check of its address. */
+async function get(
+  url: URL,
+  options: Options,
+  { lookup, ...request }: { signal: AbortSignal; lookup: LookupFunction; headers?: http.OutgoingHttpHeaders },
+): Promise<http.IncomingMessage> {
+  const proxy = proxyFor(url);
+  if (!proxy) return send(url, { ...request, agent: false, lookup: guardedLookup(url, options, lookup) });
+  const address = await unlessAborted(checkedAddress(url, options, lookup), request.signal);
+  const agent = proxyAgent(url.protocol, { proxyFor: () => proxy, address });
+  try {
+    return await unlessAborted(send(url, { ...request, agent }), request.signal);
+  } catch (error) {
+    agent.destroy();
+    throw address && error instanceof ProxyError ? new JarError(`${error.message}. ${BY_NAME}`) : error;
+  }
+}
 
 export async function* download(
   tenant: Tenant,
@@ -54,7 +74,7 @@ export async function* download(
   let url = named;
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     const headers = mayGetHeaders(tenant, named, url) ? options[HEADERS] : undefined;
-    const reply = await get(url, { signal, headers, lookup: guardedLookup(url, options, lookup) });
+    const reply = await get(url, options, { signal, headers, lookup });
     const { statusCode = 0 } = reply;
     if (statusCode === 200) return yield* reply as AsyncIterable<Uint8Array, void>;
     reply.destroy();

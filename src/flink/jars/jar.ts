@@ -6,6 +6,7 @@ import * as z from 'zod';
 import { OPTION_PREFIX } from '../../api/options.js';
 import type { Problem } from '../../api/problem.js';
 import { type Clock, DeadlineError, withDeadline } from '../../kube/clock.js';
+import { ProxyError } from '../../kube/connection/proxy-choice.js';
 import { schemeOf } from '../paths.js';
 import type { FlinkRest } from '../rest/rest.js';
 import { operatorFileOf, placeOf, S3_SCHEMES, type Tenant } from '../storage/access.js';
@@ -63,7 +64,7 @@ export function checkJarUri(tenant: Tenant, uri: string | undefined): Problem[] 
 
 /** Other errors' messages may quote a URL or a header, so only their code is shown. */
 function reasonOf(error: unknown): string {
-  if (error instanceof JarError || error instanceof StorageError) return error.message;
+  if (error instanceof JarError || error instanceof StorageError || error instanceof ProxyError) return error.message;
   if (error instanceof DeadlineError) return `it took longer than ${OPTION_PREFIX}user.artifacts.fetch.timeout`;
   const { code, name } = error as NodeJS.ErrnoException;
   return `the transfer failed (${code ?? name})`;

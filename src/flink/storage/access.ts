@@ -73,15 +73,21 @@ function normalEndpoint(endpoint: string, scheme: string): string | undefined {
   return URL.canParse(url) ? new URL(url).href.replace(/\/$/, '') : undefined;
 }
 
+/** Such as `s3.eu-west-1.amazonaws.com`, its dual-stack, FIPS and VPC forms, and other stores that are named alike. */
+const REGIONAL_HOST = /(?:^|\.)s3(?:-fips)?(?:\.dualstack)?[.-]([a-z]{2,4}(?:-[a-z]+)+-\d+)\./;
+const GLOBAL_HOST = /^s3(-external-1)?\.amazonaws\.com$/;
+
 function connectionOf(tenant: Tenant, bucket: string): S3Connection {
   const setting = (...names: string[]) => s3Setting(tenant.config, bucket, ...names);
   const region = setting('endpoint.region', 'region');
   // The region becomes part of a host name.
   if (region && !/^[\w-]{1,63}$/.test(region)) throw new StorageError('its S3 region is not the name of one');
   const [accessKeyId, secretAccessKey] = [setting('access-key', 'access.key'), setting('secret-key', 'secret.key')];
+  const endpoint = allowedEndpoint(tenant, bucket);
+  const host = endpoint && URL.canParse(endpoint) ? new URL(endpoint).hostname : '';
   return {
-    endpoint: allowedEndpoint(tenant, bucket),
-    region,
+    endpoint,
+    region: region ?? REGIONAL_HOST.exec(host)?.[1] ?? (GLOBAL_HOST.test(host) ? 'us-east-1' : undefined),
     pathStyle: setting('path.style.access', 'path-style-access')?.toLowerCase() === 'true',
     credentials: accessKeyId && secretAccessKey ? { accessKeyId, secretAccessKey } : undefined,
   };

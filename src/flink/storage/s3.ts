@@ -1,3 +1,5 @@
+import { proxyAgent } from '../../kube/connection/proxy-agent.js';
+import { ProxyError, proxyFor } from '../../kube/connection/proxy-choice.js';
 import { type Listing, type S3Connection, type S3Place, type Storage, StorageError } from './storage.js';
 
 /** At 1,000 names a page. */
@@ -5,9 +7,14 @@ const MAX_PAGES = 100;
 
 async function connect({ endpoint, region, pathStyle, credentials }: S3Connection) {
   const { S3Client, ...commands } = await import('./s3-client.js');
+  // The host depends on the bucket and on redirects, and the client's sign-in at STS uses these too.
+  const [httpAgent, httpsAgent] = ['http:', 'https:'].map((scheme) =>
+    proxyAgent(scheme, { keepAlive: true, proxyFor }),
+  );
   const client = new S3Client({
     endpoint,
     credentials,
+    requestHandler: { httpAgent, httpsAgent },
     forcePathStyle: pathStyle,
     region: region ?? process.env.AWS_REGION ?? 'us-east-1',
     followRegionRedirects: endpoint === undefined,
@@ -17,6 +24,7 @@ async function connect({ endpoint, region, pathStyle, credentials }: S3Connectio
 
 /** A server's own message may quote the request, with its access key or token, so only the code is passed on. */
 function refusal(cause: unknown): never {
+  if (cause instanceof ProxyError) throw new StorageError(cause.message);
   const { name, code, $metadata } = cause as Error & { code?: string; $metadata?: { httpStatusCode?: number } };
   const what = (code ?? name).slice(0, 64);
   const status = $metadata?.httpStatusCode;

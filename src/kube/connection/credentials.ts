@@ -111,9 +111,7 @@ export class Credentials {
       key: bytesOf(user.keyFile, user.keyData),
     };
     const exec = own.token || own.cert || user.username ? undefined : user.exec;
-    const { token, cert, key } = exec
-      ? (this.#issued ??= await this.#signIn(exec, ca))
-      : own;
+    const { token, cert, key } = exec ? (this.#issued ??= await this.#signIn(exec, ca)) : own;
     const basic = user.username && Buffer.from(`${user.username}:${user.password ?? ''}`).toString('base64');
     const authorization = token ? `Bearer ${token}` : basic ? `Basic ${basic}` : await this.#askLibrary();
     return {

@@ -86,7 +86,10 @@ async function outputOf(exec: ExecConfig, cluster: FullCluster & { ca?: Buffer }
 
 function credentialIn(output: string, { apiVersion }: ExecConfig): ExecCredential {
   const reply = Field.parse(output);
-  if (reply.at('apiVersion').text() !== apiVersion || (reply.at('kind').text() ?? 'ExecCredential') !== 'ExecCredential')
+  if (
+    reply.at('apiVersion').text() !== apiVersion ||
+    (reply.at('kind').text() ?? 'ExecCredential') !== 'ExecCredential'
+  )
     throw new Error(`it printed no ExecCredential of ${apiVersion}`);
   const [token, cert, key, expiry] = ['token', 'clientCertificateData', 'clientKeyData', 'expirationTimestamp'].map(
     (name) => reply.at('status').at(name).text(),

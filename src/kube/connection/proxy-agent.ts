@@ -29,7 +29,9 @@ const isSocks = (proxy: URL) => proxy.protocol.startsWith('socks');
 const accountOf = ({ username, password }: URL) => [username, password].map(decodeURIComponent);
 
 const authorizationFor = (proxy: URL): Record<string, string> =>
-  proxy.username ? { 'proxy-authorization': `Basic ${Buffer.from(accountOf(proxy).join(':')).toString('base64')}` } : {};
+  proxy.username
+    ? { 'proxy-authorization': `Basic ${Buffer.from(accountOf(proxy).join(':')).toString('base64')}` }
+    : {};
 
 /** A request that is aborted while its tunnel is being opened fails only once that has ended, or `destroy` is called. */
 export function proxyAgent(protocol: string, { proxyFor, address, ...options }: ProxyAgentOptions): http.Agent {

@@ -5,6 +5,7 @@ import { expect } from 'chai';
 import { FlinkRest } from '../../../src/flink/rest/rest.js';
 import { directRoute } from '../../../src/flink/rest/route.js';
 import { MockApiServer, VirtualClock } from '../../../src/testing/index.js';
+import { httpProxy } from '../../support/proxy.js';
 import { modelOf } from '../specs.js';
 
 describe('the direct route to Flink', () => {
@@ -17,6 +18,19 @@ describe('the direct route to Flink', () => {
   after(() => {
     dns.lookup = lookup;
     server.close().closeAllConnections();
+  });
+
+  it('takes no notice of proxy variables', async () => {
+    const [clock, proxy, { env }] = [new VirtualClock(), await httpProxy(), process];
+    process.env = { HTTP_PROXY: proxy.url, HTTPS_PROXY: proxy.url };
+    const route = directRoute(new MockApiServer({ clock }).client());
+    const model = modelOf({ config: { 'rest.port': server.address().port } });
+    const jobs = await new FlinkRest(route.to(model, 'job'), { clock, timeoutMs: 1000 }).jobs().finally(() => {
+      process.env = env;
+      route.close();
+      proxy.close();
+    });
+    expect([jobs, proxy.asked]).to.eql([[], []]);
   });
 
   it('keeps connections to at most 64 clusters', async () => {

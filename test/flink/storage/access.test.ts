@@ -78,6 +78,20 @@ describe('placeOf', () => {
       it(`refuses ${behaviour}`, () => expect(() => connect(config, defaults)).to.throw('allowed-endpoints'));
     }
 
+    for (const [endpoint, region, config] of [
+      ['s3.eu-west-1.amazonaws.com', 'eu-west-1'],
+      ['https://s3-us-gov-west-1.amazonaws.com', 'us-gov-west-1'],
+      ['s3-fips.dualstack.us-east-2.amazonaws.com', 'us-east-2'],
+      ['s3.cn-north-1.amazonaws.com.cn', 'cn-north-1'],
+      ['bucket.vpce-1a2b-3c4d.s3.eu-central-1.vpce.amazonaws.com', 'eu-central-1'],
+      ['s3.amazonaws.com', 'us-east-1'],
+      ['s3.example.com', undefined],
+      ['s3.eu-west-1.amazonaws.com', 'eu-west-2', { 's3.endpoint.region': 'eu-west-2' }],
+    ]) {
+      it(`signs for ${region ?? "the operator's region"} at ${endpoint}`, () =>
+        expect(connect(config ?? {}, { 's3.endpoint': endpoint }).region).to.equal(region));
+    }
+
     it('refuses a region that would change the host', () =>
       expect(() => connect({ 's3.region': 'other.test/' })).to.throw('region'));
   });

@@ -9,6 +9,9 @@ import { modelOf } from '../specs.js';
 process.env.AWS_EC2_METADATA_DISABLED = 'true';
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
 
+// Nor may one use the machine's proxy.
+for (const name of Object.keys(process.env)) if (/^(https?|no)_proxy$/i.test(name)) delete process.env[name];
+
 export const S3_KEYS = { 's3.access-key': 'tenant-key', 's3.secret-key': 'hunter2', 's3.path.style.access': 'true' };
 
 /** A job in namespace `prod`. `settings` are the operator's options, and `defaults` the rest of its configuration. */

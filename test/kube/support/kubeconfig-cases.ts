@@ -39,7 +39,8 @@ const merged = (files, outcome, KUBECONFIG = Object.keys(files).join(':')): Case
   outcome,
 });
 const both = (s: Stage) => ({ dev: s.config(), prod: s.config({ name: 'prod' }) });
-const signingIn = (s: Stage, more, printed, outcome) => one(s.config({ user: exec(more) }), outcome, { reply: printed });
+const signingIn = (s: Stage, more, printed, outcome) =>
+  one(s.config({ user: exec(more) }), outcome, { reply: printed });
 /** Neither client takes 0.0.0.0 for loopback, though that is where it leads. */
 const proxied = (s: Stage, env, isProxied) =>
   one(s.config({ host: '0.0.0.0' }), at('dev', isProxied ? { via: 'CONNECT 0.0.0.0' } : {}), {}, env);
@@ -58,7 +59,10 @@ export const CASES: Record<string, (stage: Stage) => Case> = {
     ),
   'joins a context to entries of other files': (s) =>
     merged(
-      { a: { 'current-context': 'x', contexts: [{ name: 'x', context: { cluster: 'prod', user: 'dev' } }] }, ...both(s) },
+      {
+        a: { 'current-context': 'x', contexts: [{ name: 'x', context: { cluster: 'prod', user: 'dev' } }] },
+        ...both(s),
+      },
       at('prod', { authorization: 'Bearer dev' }),
     ),
   'passes over missing, empty and repeated files': (s) =>
@@ -127,7 +131,13 @@ export const CASES: Record<string, (stage: Stage) => Case> = {
   'impersonates a user with uid, groups and extras': (s) =>
     one(
       s.config({
-        user: { token: 'dev', as: 'Zoë', 'as-uid': '7', 'as-groups': ['a,b', 'c'], 'as-user-extra': { 'x.io/y': ['z'] } },
+        user: {
+          token: 'dev',
+          as: 'Zoë',
+          'as-uid': '7',
+          'as-groups': ['a,b', 'c'],
+          'as-user-extra': { 'x.io/y': ['z'] },
+        },
       }),
       at('dev', {
         'impersonate-user': ['Zoë'],
@@ -140,9 +150,15 @@ export const CASES: Record<string, (stage: Stage) => Case> = {
 
   'sends no credentials over plain HTTP': (s) => one(s.config({ at: 'plain' }), { ...anonymous, server: 'plain' }),
   'takes a server without a scheme for plain HTTP': (s) =>
-    one(s.config({ at: 'plain', cluster: { server: `127.0.0.1:${s.ports.plain}` } }), { ...anonymous, server: 'plain' }),
+    one(s.config({ at: 'plain', cluster: { server: `127.0.0.1:${s.ports.plain}` } }), {
+      ...anonymous,
+      server: 'plain',
+    }),
   "keeps the server's path": (s) =>
-    one(s.config({ cluster: { server: `https://127.0.0.1:${s.ports.dev}/k8s/c-1/` } }), at('dev', { prefix: '/k8s/c-1' })),
+    one(
+      s.config({ cluster: { server: `https://127.0.0.1:${s.ports.dev}/k8s/c-1/` } }),
+      at('dev', { prefix: '/k8s/c-1' }),
+    ),
   'refuses a server of another name': (s) => one(s.config({ name: 'renamed' }), 'does not match'),
   'checks the server against tls-server-name': (s) =>
     one(s.config({ name: 'renamed', cluster: { 'tls-server-name': 'inner.test' } }), at('renamed')),
@@ -153,10 +169,7 @@ export const CASES: Record<string, (stage: Stage) => Case> = {
   'refuses a server of an unknown authority': (s) =>
     one(s.config({ cluster: { 'certificate-authority-data': undefined } }), 'self-signed'),
   'skips the check when told yes': (s) =>
-    one(
-      stringify(s.config()).replace(/certificate-authority-data: \S+/, 'insecure-skip-tls-verify: yes'),
-      at('dev'),
-    ),
+    one(stringify(s.config()).replace(/certificate-authority-data: \S+/, 'insecure-skip-tls-verify: yes'), at('dev')),
   'refuses to skip the check beside an authority': (s) =>
     one(s.config({ cluster: { 'insecure-skip-tls-verify': true } }), 'insecure-skip-tls-verify and'),
 
@@ -223,7 +236,8 @@ export const CASES: Record<string, (stage: Stage) => Case> = {
       {},
       { HTTP_PROXY: s.proxy.url },
     ),
-  'uses HTTPS_PROXY before https_proxy': (s) => proxied(s, { HTTPS_PROXY: s.proxy.url, https_proxy: s.socks.url }, true),
+  'uses HTTPS_PROXY before https_proxy': (s) =>
+    proxied(s, { HTTPS_PROXY: s.proxy.url, https_proxy: s.socks.url }, true),
   'uses https_proxy without a scheme': (s) => proxied(s, { https_proxy: s.proxy.url.replace('http://', '') }, true),
   'uses neither HTTP_PROXY nor ALL_PROXY for TLS': (s) =>
     proxied(s, { HTTP_PROXY: s.proxy.url, ALL_PROXY: s.proxy.url }, false),

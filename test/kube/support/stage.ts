@@ -126,7 +126,12 @@ export class Stage {
   /** What the plug-in was given, each time that it ran. */
   get runs() {
     const file = join(this.home, 'runs');
-    return existsSync(file) ? readFileSync(file, 'utf8').trim().split('\n').map((line) => JSON.parse(line)) : [];
+    return existsSync(file)
+      ? readFileSync(file, 'utf8')
+          .trim()
+          .split('\n')
+          .map((line) => JSON.parse(line))
+      : [];
   }
 
   /** What a client has done since this was last asked. */
