@@ -18,6 +18,12 @@ async function running(fields = {}) {
 }
 
 describe('plan', () => {
+  it('shows harmless arguments, and hides the others', async () => {
+    const rig = await running({ job: { args: ['--topic', 'orders', '--pw', 'abc'] } });
+    const { out } = await runPlan(rig, [deployment({ job: { args: ['--topic', 'refunds', '--pw', 'xyz'] } })]);
+    expect(out).to.include('args[1]: orders -> refunds').and.include('args[3]: (hidden) -> (hidden)');
+  });
+
   it('tells of an upgrade, hides secrets and changes nothing', async () => {
     const rig = await running({ job: savepoint, config: { 's3.secret-key': 'first-secret' } });
     const before = rig.get();

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { isSecretField, redactor } from '../../src/flink/redact.js';
+import { isSecretField, isSecretValue, redactor } from '../../src/flink/redact.js';
 import { mainContainer, specOf } from './specs.js';
 
 const env = (name, value) => ({ podTemplate: mainContainer({ env: [{ name, value }] }) });
@@ -17,6 +17,16 @@ describe('redactor', () => {
     'a JAAS line': { config: { 'sasl.jaas.config': `Plain required username="u" password="${secret}";` } },
     'a JVM option': { config: { 'env.java.opts.all': `-Xss1m -Djavax.net.ssl.keyStorePassword=${secret} -Da=b` } },
     'a header': { config: { 'kubernetes.operator.user.artifacts.http.header': `Authorization:Bearer ${secret}` } },
+    "a reporter's headers": {
+      config: { 'metrics.reporter.otel.exporter.headers': `x-tenant=acme,x-honeycomb-team=${secret}` },
+    },
+    'a bearer in a list of headers': {
+      config: { 'traces.reporter.otel.exporter.headers': `Authorization=Bearer ${secret}` },
+    },
+    "a URL's code": { job: { jarURI: `https://store/job.jar?code=${encodeURIComponent(secret)}` } },
+    'any parameter of a URL': { job: { jarURI: `https://store/job.jar?v=1&t=${secret}` } },
+    'a JVM option with a short name': { config: { 'env.java.opts.all': `-Ddb.pw=${secret} -Da=b` } },
+    'a JVM option in camel case': { config: { 'env.java.opts.all': `-DdbPwd=${secret}` } },
     'a variable': env('X', secret),
     'an argument': { job: { args: [secret] } },
     'an option of the job': { job: { args: [`--db=${secret}`] } },
@@ -50,11 +60,35 @@ describe('redactor', () => {
     expect(redactor(spec, undefined, 'junk')(message)).to.equal(message);
   });
 
+  for (const [args, isSecret] of [
+    [['--topic', 'orders-v2'], false],
+    [['--brokers', 'kafka1:9092,kafka2.prod.svc:9092'], false],
+    [['--out=s3://lake/orders/2030-01-01'], false],
+    [['--window', '500ms'], false],
+    [['com.acme.OrderJob'], false],
+    [['--password'], false],
+    [['--password', 'swordfish'], true],
+    [['--dbPw', 'swordfish'], true],
+    [['-p', 'swordfish'], true],
+    [['-Ddb.pw=swordfish'], true],
+    [['--db', 'hunter2'], true],
+    [['--db', 'jdbc:mysql://me:swordfish@db/a'], true],
+    [['AKIAIOSFODNN7EXAMPLE'], true],
+    [['3f2b8c1e-9a4d-4e7b-b1c2-5d6e7f8a9b0c'], true],
+  ]) {
+    it(`${isSecret ? 'hides' : 'shows'} the last of the arguments ${args.join(' ')}`, () => {
+      const [spec, last] = [specOf({ job: { args } }), args.at(-1)];
+      expect(isSecretValue(`spec.job.args[${args.length - 1}]`, last, [spec])).to.equal(isSecret);
+      expect(redactor(spec)(`Bad: ${last}`).includes(last)).to.equal(!isSecret);
+    });
+  }
+
   it('knows which fields of a diff to hide', () => {
     const hidden = [
       'job.args[0]',
       'flinkConfiguration.s3.access-key',
       'flinkConfiguration.acme.x',
+      'flinkConfiguration.metrics.reporter.otel.exporter.headers',
       'flinkConfiguration.env.java.opts',
       'podTemplate.spec.containers[0].env[1].value',
     ];

@@ -5,7 +5,7 @@ import type { RestorePoint } from '../../api/record.js';
 import type { KindName } from '../../api/specs.js';
 import { flinkSessionJobs } from '../../flink/kinds.js';
 import { diffSpecs } from '../../flink/model/diff.js';
-import { isSecretField, redactor } from '../../flink/redact.js';
+import { isSecretValue, redactor } from '../../flink/redact.js';
 import { tolerate } from '../../kube/client.js';
 import { describeError } from '../../kube/errors.js';
 import { readOnly } from '../../kube/read-only.js';
@@ -135,8 +135,13 @@ async function forecast(
   if (action === 'restart' && lastFailure)
     notes.push(`This tries a spec again whose last version failed: ${lastFailure}`);
   const { state, why } = stateImpactOf(before, prediction, { sessionJobs, keptIn });
+  const specs = [stored.reconciled?.spec, desired?.spec];
   const show = (field: string, value: unknown) =>
-    value !== undefined && isSecretField(field) ? HIDDEN : typeof value === 'string' ? redact(value) : value;
+    value !== undefined && isSecretValue(field, value, specs)
+      ? HIDDEN
+      : typeof value === 'string'
+        ? redact(value)
+        : value;
   return {
     ...result,
     ...{ isSessionCluster, action, stop, warm, state, why: why && redact(why) },
