@@ -80,8 +80,7 @@ async function wait(
 }
 
 async function look(fleet: Fleet, name: string, signal: AbortSignal): Promise<CrdTraces> {
-  // Each request gets a signal of its own: Node warns of a leak at eleven listeners on one.
-  const until = (client: KubeClient) => client.withSignal(AbortSignal.any([signal]));
+  const until = (client: KubeClient) => client.withSignal(signal);
   const controlPlane = until(fleet.controlPlane);
   const failure = (error: Error) => error;
   const [source, binding, registered, copies] = await Promise.all([

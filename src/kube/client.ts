@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import type { KubeObject, ObjectRef } from '../api/kubernetes.js';
 import { parseJson } from '../api/text/json.js';
@@ -97,6 +98,8 @@ export class KubeClient {
     readonly transport: Transport,
     { clock = systemClock, signal, timeoutMs = 30_000, limit = pLimit(50) }: KubeClientOptions = {},
   ) {
+    // Each request in flight listens to it, and at eleven listeners Node warns of a leak.
+    if (signal) setMaxListeners(0, signal);
     this.clock = clock;
     this.signal = signal;
     this.#timeoutMs = timeoutMs;
