@@ -1,4 +1,4 @@
-import { copyOn, targetsOf, type Binding, type EvictionTask } from './objects.js';
+import { copyOn, purgeModeOf, targetsOf, type Binding, type EvictionTask } from './objects.js';
 
 /** The default of Karmada's `--graceful-eviction-timeout`. */
 export const DEFAULT_GRACEFUL_EVICTION_TIMEOUT_MS = 600_000;
@@ -27,7 +27,7 @@ export function evictionVerdict(
   task: EvictionTask,
   { now, timeoutMs = DEFAULT_GRACEFUL_EVICTION_TIMEOUT_MS }: { now: number; timeoutMs?: number },
 ): EvictionVerdict {
-  const { creationTimestamp, gracePeriodSeconds, suppressDeletion, purgeMode } = task;
+  const { creationTimestamp, gracePeriodSeconds, suppressDeletion } = task;
   const graceMs = gracePeriodSeconds === undefined ? timeoutMs : gracePeriodSeconds * 1000;
   const deadline =
     creationTimestamp && suppressDeletion === undefined ? Date.parse(creationTimestamp) + graceMs : undefined;
@@ -36,7 +36,7 @@ export function evictionVerdict(
     reason,
     message,
     deadline,
-    keepsOldCopy: !ends && purgeMode !== 'Directly',
+    keepsOldCopy: !ends && purgeModeOf(task) !== 'Directly',
   });
 
   if (suppressDeletion) return verdict(false, 'DeletionSuppressed', 'waits for someone to set suppressDeletion: false');

@@ -1,4 +1,4 @@
-import { targetsOf, type Binding, type FailoverBehavior, type Propagation } from './objects.js';
+import { purgeModeOf, targetsOf, type Binding, type FailoverBehavior, type Propagation } from './objects.js';
 import { mostCopies } from './placement.js';
 
 export interface Finding {
@@ -44,7 +44,7 @@ function failoverFindings(kind: string, { purgeMode, statePreservation }: Failov
   const field = `failover.${kind}`;
   const rules = statePreservation?.rules ?? [];
   const findings = rules.flatMap(({ jsonPath }) => ruleFindings(`${field} preserves ${jsonPath}`, jsonPath, statuses));
-  if (purgeMode === 'Directly') return findings;
+  if (purgeModeOf({ purgeMode }) === 'Directly') return findings;
   const mode = `${field}.purgeMode is ${purgeMode ?? 'unset, which by default means Gracefully'}`;
   const wait = purgeMode === 'Never' ? 'waits until someone deletes it' : 'waits out the whole grace period';
   findings.push(

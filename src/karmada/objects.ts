@@ -53,7 +53,13 @@ export interface Placement {
   };
 }
 
-export type PurgeMode = 'Directly' | 'Gracefully' | 'Never';
+/** Karmada took the last two, the old names of the first two, until v1.19. */
+export type PurgeMode = 'Directly' | 'Gracefully' | 'Never' | 'Immediately' | 'Graciously';
+
+/** What a purge mode means, by today's names. */
+export function purgeModeOf({ purgeMode = 'Gracefully' }: { purgeMode?: PurgeMode }) {
+  return purgeMode === 'Immediately' ? 'Directly' : purgeMode === 'Graciously' ? 'Gracefully' : purgeMode;
+}
 
 export interface FailoverBehavior {
   purgeMode?: PurgeMode;

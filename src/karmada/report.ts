@@ -1,5 +1,6 @@
 import { formatGoDuration } from './duration.js';
 import type { ClusterExplanation, Explanation } from './explain.js';
+import { purgeModeOf } from './objects.js';
 
 /** An explanation as text for a terminal. */
 export function formatExplanation(explanation: Explanation): string {
@@ -36,7 +37,7 @@ function evictionLines(
   { task, verdict }: Explanation['evictions'][number],
   { now, gracefulEvictionTimeout: timeout }: Explanation,
 ): string[] {
-  const mode = task.purgeMode ?? 'Gracefully';
+  const mode = purgeModeOf(task);
   const lines = [`It ${verdict.message}.`];
   if (verdict.deadline !== undefined) {
     const left = verdict.deadline - now;

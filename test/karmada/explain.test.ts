@@ -103,6 +103,8 @@ describe('jobPolicyFindings', () => {
     ['a savepoint path', preserving('{.jobStatus.upgradeSavepointPath}'), ['IllegalLabelValue']],
     ['a value that is a URI', preserving('{.clusterInfo.a\\.b}'), ['IllegalLabelValue']],
     ['state under Gracefully', preserving('{.jobStatus.jobId}', 'Gracefully'), ['OldCopyKept', 'StateNotDelivered']],
+    ['state under Immediately', preserving('{.jobStatus.jobId}', 'Immediately'), []],
+    ['state under Graciously', preserving('{.jobStatus.jobId}', 'Graciously'), ['OldCopyKept', 'StateNotDelivered']],
     ['no purge mode', { failover: undefined }, ['OldCopyKept']],
     ['application failover left at its default', { failover: { ...spec.failover, application: {} } }, ['OldCopyKept']],
     ['a divided job', { placement: { replicaScheduling: spec.placement.replicaScheduling } }, ['SplitJob']],

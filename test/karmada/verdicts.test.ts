@@ -101,6 +101,7 @@ describe('evictionVerdict', () => {
       { ends: false, deadline: undefined, keepsOldCopy: true },
     ],
     ['ends once deletion is confirmed', { task: { suppressDeletion: false } }, { ends: true, keepsOldCopy: false }],
+    ['keeps no old copy under Immediately', { task: { purgeMode: 'Immediately' } }, { keepsOldCopy: false }],
     ['keeps no old copy under Directly', { task: { purgeMode: 'Directly' } }, { ends: false, keepsOldCopy: false }],
     [
       'waits for its time stamp',

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ObjectRef } from '../../api/kubernetes.js';
 import * as karmada from '../../karmada/objects.js';
-import { targetsOf, type Binding, type Policy } from '../../karmada/objects.js';
+import { purgeModeOf, targetsOf, type Binding, type Policy } from '../../karmada/objects.js';
 import type { Clock } from '../../kube/clock.js';
 import type { Kind } from '../../kube/kinds.js';
 import type { MockApiServer } from '../server/api-server.js';
@@ -64,8 +64,8 @@ export class Propagation {
     if (!template || !binding) return this.#dispatch([], []);
 
     const tasks = binding.spec.gracefulEvictionTasks ?? [];
-    const kept = tasks.filter(({ purgeMode }) => purgeMode !== 'Directly').map(({ fromCluster }) => fromCluster);
-    const held = tasks.some(({ purgeMode, fromCluster }) => purgeMode === 'Directly' && this.works.has(fromCluster));
+    const kept = tasks.filter((task) => purgeModeOf(task) !== 'Directly').map(({ fromCluster }) => fromCluster);
+    const held = tasks.some((task) => purgeModeOf(task) === 'Directly' && this.works.has(task.fromCluster));
     this.#dispatch(held ? [] : targetsOf(binding), [...kept, ...targetsOf(binding)], template);
     this.#aggregate(template, binding);
   }
