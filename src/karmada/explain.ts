@@ -1,5 +1,6 @@
 import { keyOf, type ObjectRef } from '../api/kubernetes.js';
 import { hasStatus, tolerate, type KubeClient } from '../kube/client.js';
+import { wallTime } from '../kube/clock.js';
 import { lookUpApi, type ApiList, type ApiState } from '../kube/discovery.js';
 import { enablementsOf } from './enablements.js';
 import { DEFAULT_GRACEFUL_EVICTION_TIMEOUT_MS, evictionVerdict, type EvictionVerdict } from './eviction.js';
@@ -53,7 +54,7 @@ export async function explain(
 ): Promise<Explanation> {
   const observed = await observe(controlPlane, ref);
   const { binding } = observed;
-  const now = controlPlane.clock.now();
+  const now = wallTime(controlPlane.clock);
   const clusters = observed.clusters.map((cluster) => explainCluster(observed, cluster));
   return {
     resource: keyOf(ref),

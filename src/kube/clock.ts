@@ -1,16 +1,35 @@
+import { SteadyTime } from './steady-time.js';
+
 /** Time, passed in so that a simulation can run hours in milliseconds. */
 export interface Clock {
-  /** Milliseconds since the epoch. */
+  /** Milliseconds since the epoch. Every deadline is measured on it, so it does not step when the wall clock does. */
   now(): number;
+  /** The wall clock, if that can step. */
+  wall?(): number;
+  /** What `now` was at a time of the wall clock, if that can step. */
+  fromWall?(time: number): number;
   /** Runs `action` once after the delay. Returns the function that cancels it. */
   after(ms: number, action: () => void): () => void;
 }
 
+/** For a timestamp that others compare with their own clocks. */
+export const wallTime = (clock: Clock): number => clock.wall?.() ?? clock.now();
+
+/** For a timestamp of Kubernetes or Flink, before it is compared with `now` or with a time that was taken from it. */
+export const fromWallTime = (clock: Clock, time: number): number => clock.fromWall?.(time) ?? time;
+
 /** Node runs a longer timer at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
+const { now, wall, fromWall } = new SteadyTime(
+  () => Date.now(),
+  () => performance.now(),
+);
+
 export const systemClock: Clock = {
-  now: () => Date.now(),
+  now,
+  wall,
+  fromWall,
   after(ms, action) {
     const timer = setTimeout(action, Math.min(ms, LONGEST_TIMER_MS));
     return () => clearTimeout(timer);

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { keyOf, type KubeObject } from '../api/kubernetes.js';
 import { hasStatus, tolerate, type KubeClient } from './client.js';
+import { wallTime } from './clock.js';
 import { describeError } from './errors.js';
 import { events, type Kind } from './kinds.js';
 import type { Logger } from './logger.js';
@@ -47,7 +48,7 @@ export class EventRecorder {
 
   async #write(name: string, { apiVersion, kind }: Kind, { metadata }: KubeObject, notice: Notice): Promise<void> {
     const { namespace, uid } = metadata;
-    const now = new Date(this.kube.clock.now()).toISOString();
+    const now = new Date(wallTime(this.kube.clock)).toISOString();
     const created = await this.kube
       .create(events, {
         metadata: { name, namespace, annotations: notice.annotations },

@@ -1,6 +1,6 @@
 import type { Lease } from '../api/kubernetes.js';
 import { hasStatus, KubeClient } from './client.js';
-import { sleep, type Clock } from './clock.js';
+import { sleep, wallTime, type Clock } from './clock.js';
 import { describeError } from './errors.js';
 import { leases } from './kinds.js';
 import type { Logger } from './logger.js';
@@ -119,7 +119,7 @@ export class LeaseElection {
   async #claim(lease: Lease | undefined): Promise<void> {
     const { clock, logger, lease: metadata, identity, durationMs, renewDeadlineMs } = this.#options;
     // The API server takes exactly six decimals.
-    const now = new Date(clock.now()).toISOString().replace('Z', '000Z');
+    const now = new Date(wallTime(clock)).toISOString().replace('Z', '000Z');
     const isRenewal = lease?.spec?.holderIdentity === identity;
     const spec = {
       ...lease?.spec,

@@ -1,4 +1,4 @@
-import type { Clock } from '../kube/clock.js';
+import { wallTime, type Clock } from '../kube/clock.js';
 
 /** A clock whose timers can all be cancelled at once, so that whatever stops leaves none behind. */
 export class TimerScope implements Clock {
@@ -12,6 +12,10 @@ export class TimerScope implements Clock {
 
   now(): number {
     return this.#clock.now();
+  }
+
+  wall(): number {
+    return wallTime(this.#clock);
   }
 
   after(ms: number, action: () => void): () => void {
@@ -42,4 +46,4 @@ export class TimerScope implements Clock {
 
 /** The present as Kubernetes writes it: in whole seconds. */
 export const timestamp = (clock: Clock, laterMs = 0): string =>
-  new Date(clock.now() + laterMs).toISOString().replace(/\.\d+/, '');
+  new Date(wallTime(clock) + laterMs).toISOString().replace(/\.\d+/, '');

@@ -1,5 +1,6 @@
 import { setImmediate as drainPromises } from 'node:timers/promises';
 import type { Clock } from '../kube/clock.js';
+import { SteadyTime } from '../kube/steady-time.js';
 
 interface Timer {
   at: number;
@@ -16,6 +17,11 @@ const MOST_TIMERS_PER_INSTANT = 1_000_000;
 /** A clock that moves only when told to. Every promise that can settle does so before the next timer runs. */
 export class VirtualClock implements Clock {
   #now: number;
+  #steppedMs = 0;
+  readonly #time = new SteadyTime(
+    () => this.#now + this.#steppedMs,
+    () => this.#now,
+  );
   #timersSet = 0;
   /** A binary heap, earliest first. */
   readonly #timers: Timer[] = [];
@@ -25,7 +31,22 @@ export class VirtualClock implements Clock {
   }
 
   now(): number {
-    return this.#now;
+    return this.#time.now();
+  }
+
+  wall(): number {
+    return this.#time.wall();
+  }
+
+  fromWall(time: number): number {
+    return this.#time.fromWall(time);
+  }
+
+  /** Sets the wall clock forward, or back if `ms` is negative. No time passes, and no timer runs. */
+  step(ms: number): void {
+    this.now();
+    this.#steppedMs += ms;
+    this.now();
   }
 
   after(ms: number, action: () => void): () => void {

@@ -20,7 +20,11 @@ describe('LeaseElection', () => {
     new LeaseElection({
       ...{ lease, identity, durationMs: 15_000, renewDeadlineMs: 10_000, retryMs: 2000 },
       transport: api.transport(identity),
-      clock: { now: () => clock.now() + skewMs, after: (ms, action) => clock.after(ms, action) },
+      clock: {
+        now: () => clock.now() + skewMs,
+        wall: () => clock.wall() + skewMs,
+        after: (ms, action) => clock.after(ms, action),
+      },
       logger: recordingLogger(),
       onWin: () => (wins++, (mostLeaders = Math.max(mostLeaders, leaders.add(identity).size))),
       onLoss: () => leaders.delete(identity),
@@ -51,6 +55,20 @@ describe('LeaseElection', () => {
       const gap = await timeUntil(() => leaders.has('b'));
       expect(lostAfter).to.be.at.most(10_000);
       expect(gap).to.be.within(5000, 6100);
+    });
+  }
+
+  for (const stepMs of [-3_600_000, 3_600_000]) {
+    it(`keeps its leader and its timings when the clock steps by ${stepMs} ms`, async () => {
+      await twoReplicas();
+      clock.step(stepMs);
+      await clock.advance(60_000);
+      expect([...leaders, wins]).to.deep.equal(['a', 1]);
+      // fabric8's elector compares this with its own wall clock.
+      expect(Date.parse(spec().renewTime)).to.be.closeTo(clock.wall(), 2000);
+      afflict('a', { hang: 'before' });
+      clock.step(stepMs);
+      expect(await timeUntil(() => leaders.has('b'))).to.be.within(13_000, 16_100);
     });
   }
 

@@ -1,7 +1,7 @@
 import { keyOf } from '../../api/kubernetes.js';
 import { SHORT_NAMES, type KindName } from '../../api/specs.js';
 import { tolerate, type KubeClient } from '../../kube/client.js';
-import { sleep } from '../../kube/clock.js';
+import { sleep, wallTime } from '../../kube/clock.js';
 import { describeError } from '../../kube/errors.js';
 import type { Kind } from '../../kube/kinds.js';
 import { WatchCache } from '../../kube/watch-cache.js';
@@ -47,7 +47,7 @@ async function showTable(kube: KubeClient, namespace: string | undefined, flags:
       return flags.watch ? rows.forEach((row) => printJson(io, row, 0)) : printJson(io, { items: rows });
     if (rows.length === 0)
       return print(io.stderr, io, [[`No Flink resources${namespace ? ` in namespace ${namespace}` : ''}.`]]);
-    const lines = [...(widths.length === 0 ? [HEADINGS] : []), ...rows.map((row) => rowOf(row, kube.clock.now()))];
+    const lines = [...(widths.length === 0 ? [HEADINGS] : []), ...rows.map((row) => rowOf(row, wallTime(kube.clock)))];
     print(
       io.stdout,
       io,
@@ -105,7 +105,7 @@ async function showOne(kube: KubeClient, namespace: string, target: string, flag
   const show = (detail: Detail, ...after: Line[]) =>
     flags.output === 'json'
       ? printJson(io, detail, flags.watch ? 0 : 2)
-      : print(io.stdout, io, [...detailLines(detail, kube.clock.now()), ...after]);
+      : print(io.stdout, io, [...detailLines(detail, wallTime(kube.clock)), ...after]);
 
   let detail = await read();
   if (!detail) throw new Error(`there is no Flink resource named ${name} in namespace ${namespace}`);

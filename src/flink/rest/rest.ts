@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { JobState } from '../../api/job.js';
-import { DeadlineError, withDeadline, type Clock } from '../../kube/clock.js';
+import { DeadlineError, fromWallTime, withDeadline, type Clock } from '../../kube/clock.js';
 import { readBody, type HttpRequest, type Transport } from '../../kube/transport.js';
 
 /** Flink itself answered, with an error. Any other failure leaves open whether the call took effect. */
@@ -31,9 +31,20 @@ export interface JobOverview {
   id: string;
   name: string;
   state: JobState;
+  /** As Flink gives it, since it also tells one start from another. The other times are on our own clock. */
   startTime: number;
+  /** Set where a step of the wall clock puts the start elsewhere on ours. */
+  steadyStartTime?: number;
   /** When the job last changed state. */
   modifiedAt: number;
+}
+
+/** When a job started, for a comparison with `now` or with the record. */
+export const startOf = (job: JobOverview): number => job.steadyStartTime ?? job.startTime;
+
+function startTimes(clock: Clock, startTime: number): Pick<JobOverview, 'startTime' | 'steadyStartTime'> {
+  const steadyStartTime = fromWallTime(clock, startTime);
+  return steadyStartTime === startTime ? { startTime } : { startTime, steadyStartTime };
 }
 
 export interface ApplicationOverview {
@@ -157,8 +168,8 @@ export class FlinkRest {
       name,
       // Flink calls a job running while its tasks still wait for slots.
       state: state === 'RUNNING' && tasks && tasks.running + tasks.finished < tasks.total ? 'CREATED' : state,
-      startTime: times['start-time'],
-      modifiedAt: times['last-modification'],
+      ...startTimes(this.options.clock, times['start-time']),
+      modifiedAt: fromWallTime(this.options.clock, times['last-modification']),
     }));
   }
 
@@ -195,14 +206,15 @@ export class FlinkRest {
         ? {
             id: entry.id,
             path: entry.external_path?.startsWith('<') ? undefined : (entry.external_path ?? undefined),
-            at: entry.trigger_timestamp ?? entry.restore_timestamp ?? 0,
+            at: fromWallTime(this.options.clock, entry.trigger_timestamp ?? entry.restore_timestamp ?? 0),
             isSavepoint: entry === savepoint,
             discarded: entry.discarded,
           }
         : undefined;
+    const inProgress = reply.history.find(({ status }) => status === 'IN_PROGRESS');
     return {
       completed: reply.counts?.completed ?? 0,
-      inProgressSince: reply.history.find(({ status }) => status === 'IN_PROGRESS')?.trigger_timestamp,
+      inProgressSince: inProgress && fromWallTime(this.options.clock, inProgress.trigger_timestamp),
       stateSize: completed?.state_size,
       latest: checkpointOf(newest),
       latestCheckpoint: checkpointOf(completed),

@@ -7,6 +7,7 @@ import type { ResolvedSpec } from '../../flink/model/resolved-spec.js';
 import { redactor } from '../../flink/redact.js';
 import { FlinkRest } from '../../flink/rest/rest.js';
 import type { KubeClient } from '../../kube/client.js';
+import { fromWallTime } from '../../kube/clock.js';
 import type { ClusterRef } from '../../service/cluster-objects.js';
 import type { Environment } from '../environment.js';
 import { desiredStateOf, type DesiredState } from './desired.js';
@@ -87,7 +88,7 @@ export class Job {
   /** When the resource's deletion was asked for. */
   get deletedAt(): number | undefined {
     const { deletionTimestamp } = this.resource.metadata;
-    return deletionTimestamp ? Date.parse(deletionTimestamp) : undefined;
+    return deletionTimestamp ? fromWallTime(this.kube.clock, Date.parse(deletionTimestamp)) : undefined;
   }
 
   get moment(): Moment {

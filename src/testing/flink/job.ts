@@ -1,4 +1,4 @@
-import type { Clock } from '../../kube/clock.js';
+import { wallTime, type Clock } from '../../kube/clock.js';
 import { TimerScope } from '../timer-scope.js';
 import { Checkpoints, type Attempt } from './checkpoints.js';
 import type { Operator } from './graph.js';
@@ -68,7 +68,7 @@ export class Job implements SlotUser {
     this.#operators = operators;
     this.settings = new Settings(settings);
     this.name = this.settings.text('pipeline.name') ?? 'Flink Streaming Job';
-    this.startedAt = this.modifiedAt = host.clock.now();
+    this.startedAt = this.modifiedAt = wallTime(host.clock);
     this.#timers = new TimerScope(host.clock);
     this.checkpoints = new Checkpoints(jobId, this.settings, host.world.storage, host.ha);
     this.run = {
@@ -209,7 +209,7 @@ export class Job implements SlotUser {
     if (this.#stopping) return done({ failure: `${CHECKPOINT_EXCEPTION}: The job is already being stopped.` });
     const isSavepoint = request.directory !== undefined;
     const trouble = this.#misbehaviour[isSavepoint ? 'savepoints' : 'checkpoints'];
-    const attempt = this.checkpoints.begin(isSavepoint, this.host.clock.now());
+    const attempt = this.checkpoints.begin(isSavepoint, wallTime(this.host.clock));
     this.#stopping = request.thenEnd !== undefined;
 
     const settle = () => {
@@ -272,7 +272,7 @@ export class Job implements SlotUser {
 
   #awaitSlots(): void {
     this.#tasks = 'waiting';
-    this.checkpoints.noteRestore(this.host.clock.now());
+    this.checkpoints.noteRestore(wallTime(this.host.clock));
     this.#enter(this.isAdaptive ? 'CREATED' : 'RUNNING');
     this.host.rebalance();
   }
@@ -299,12 +299,12 @@ export class Job implements SlotUser {
   }
 
   #noteException(stacktrace: string): void {
-    this.exceptions.unshift({ stacktrace, timestamp: this.host.clock.now() });
+    this.exceptions.unshift({ stacktrace, timestamp: wallTime(this.host.clock) });
     this.exceptions.splice(16);
   }
 
   #enter(state: Job['state']): void {
-    if (state !== this.state) this.modifiedAt = this.host.clock.now();
+    if (state !== this.state) this.modifiedAt = wallTime(this.host.clock);
     this.state = state;
   }
 }

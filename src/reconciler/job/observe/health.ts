@@ -1,4 +1,5 @@
 import { summarize, type JobException, type JobOverview } from '../../../flink/rest/rest.js';
+import { fromWallTime, wallTime } from '../../../kube/clock.js';
 import { events } from '../../../kube/kinds.js';
 import type { Baseline, RunMemory } from '../memory.js';
 import type { Pass } from '../pass.js';
@@ -45,7 +46,7 @@ export async function reportExceptions(pass: Pass, job: JobOverview, run: RunMem
   const [newest] = exceptions;
   if (!newest) return;
   run.failures = {
-    times: exceptions.slice(0, LOOP.failures).map(({ timestamp }) => timestamp),
+    times: exceptions.slice(0, LOOP.failures).map(({ timestamp }) => fromWallTime(pass.kube.clock, timestamp)),
     cause: pass.excerpt(summarize(newest.stacktrace)),
   };
 
@@ -60,11 +61,11 @@ export async function reportExceptions(pass: Pass, job: JobOverview, run: RunMem
   }
 }
 
-async function lastReported({ kube, ref, resource, now }: Pass): Promise<number> {
+async function lastReported({ kube, ref, resource }: Pass): Promise<number> {
   const fieldSelector = `involvedObject.uid=${resource.metadata.uid},reason=JobException`;
   const earlier = await kube.list(events, { namespace: ref.namespace, fieldSelector }).catch(() => []);
   const times = earlier.map(({ metadata }) => Date.parse(metadata.annotations?.[TIMESTAMP_ANNOTATION] ?? '') || 0);
-  return Math.max(now - OLDEST_REPORTED_MS, ...times);
+  return Math.max(wallTime(kube.clock) - OLDEST_REPORTED_MS, ...times);
 }
 
 function annotationsOf(pass: Pass, exception: JobException): Record<string, string> {

@@ -19,6 +19,7 @@ import type { JobView, Observation, Situation } from '../situation.js';
 import { updateStatusFrom } from '../state/observed.js';
 import { isTerminal } from '../state/stored-state.js';
 import { updateRecord } from '../state/transitions.js';
+import { onClock } from './cluster-times.js';
 import { findCrash } from './crash.js';
 import { finalCheckpoints } from './fresh-stats.js';
 import { checkFirstCheckpoint, checkHealth, failuresOf, findRestartLoop, reportExceptions } from './health.js';
@@ -112,7 +113,8 @@ async function observeCluster(pass: Pass, live: boolean): Promise<{ cluster: Clu
   const { sessionCluster } = pass.jobKind;
   const deploymentUid = record.run?.deploymentUid;
   const view = (parts: ClusterParts) => {
-    const cluster = viewCluster(parts, { name: sessionCluster?.model.name ?? pass.ref.name, deploymentUid });
+    const owner = { name: sessionCluster?.model.name ?? pass.ref.name, deploymentUid };
+    const cluster = onClock(pass.kube.clock, viewCluster(parts, owner));
     // A warm cluster knows the job only since it was submitted, however long it had been up by then.
     const process = record.run?.process;
     return process ? { ...cluster, firstProcess: cluster.process === process, neverStarted: false } : cluster;

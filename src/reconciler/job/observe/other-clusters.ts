@@ -6,6 +6,7 @@ import { readCluster } from '../../../service/cluster-objects.js';
 import { viewCluster, type ClusterView } from '../../../service/cluster-view.js';
 import type { Pass } from '../pass.js';
 import type { SpareView } from '../situation.js';
+import { onClock } from './cluster-times.js';
 import { findCrash } from './crash.js';
 
 /** The cluster that an upgrade has started beside the running one. */
@@ -15,9 +16,9 @@ export async function observeSpare(pass: Pass): Promise<SpareView> {
   const where = { namespace: ref.namespace, clusterId };
   const owner = { name: ref.name, deploymentUid };
   const cached = environment.cache?.read(where);
-  let cluster = cached && viewCluster(cached, owner);
+  let cluster = cached && onClock(kube.clock, viewCluster(cached, owner));
   if (cluster?.jobManager !== 'present' || cached?.jobManager?.metadata.uid !== deploymentUid) {
-    cluster = viewCluster(await readCluster(kube, where), owner);
+    cluster = onClock(kube.clock, viewCluster(await readCluster(kube, where), owner));
   }
   const view = { cluster, rehearsed: !!cluster.process && memory.rehearsedOn === cluster.process };
   const model = pass.desired.resolved ?? pass.stored.reconciled;

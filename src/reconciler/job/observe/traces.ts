@@ -15,6 +15,7 @@ import { readCluster } from '../../../service/cluster-objects.js';
 import { viewCluster, type ClusterView } from '../../../service/cluster-view.js';
 import { launchFor } from '../act/cluster.js';
 import type { Pass } from '../pass.js';
+import { onClock } from './cluster-times.js';
 import { readOwnHa } from './ha-access.js';
 import { isRecordedCluster } from './other-clusters.js';
 
@@ -53,7 +54,7 @@ export function findTraces(pass: Pass, model: ResolvedSpec): Promise<Trace[]> {
       const cached = isAtWork ? environment.cache?.read(where) : undefined;
       const known = id === pass.cluster.clusterId && (seen.live || isAtWork) ? seen.cluster.parts : undefined;
       const parts = known ?? (cached && !cached.jobManager ? cached : await readCluster(kube, where));
-      const cluster = viewCluster(parts, ref);
+      const cluster = onClock(kube.clock, viewCluster(parts, ref));
       const isRecorded = isRecordedCluster(record, id, cluster);
       const isUnknown = cluster.remains && cluster.jobManager !== 'foreign' && !isRecorded;
       const [launched, jobs, haJobs] = await Promise.all([

@@ -5,7 +5,7 @@ import type { RestorePoint } from '../../../api/record.js';
 import { isNewer, restoreRecordName } from '../../../api/restore-record.js';
 import { outlivesPods } from '../../../flink/model/durability.js';
 import type { SpecSummary } from '../../../flink/model/summary.js';
-import type { JobOverview } from '../../../flink/rest/rest.js';
+import { startOf, type JobOverview } from '../../../flink/rest/rest.js';
 import { AS_NEW, stalled, SUSPENDED, working } from '../../verdict.js';
 import { hasRun } from '../lifecycle.js';
 import type { Trace } from '../observe/traces.js';
@@ -67,7 +67,7 @@ export function namesakesOf(situation: Situation): JobOverview[] {
   if (record.submitting || (seen.job.reach === 'listed' && isLive(seen.job))) return [];
   const isLost = record.fresh && hasLostItsPast(situation);
   return (seen.jobs ?? []).filter((job) => {
-    if (job.id === recorded.jobId || !isAfterRecord(situation, job.startTime)) return false;
+    if (job.id === recorded.jobId || !isAfterRecord(situation, startOf(job))) return false;
     if (isLive(job)) return isLost || job.name === model?.jobName || job.name === recorded.jobName;
     // Other jobs may share any other name, and an ordinary deletion leaves an ended job of this one.
     return job.name === model?.name && (!record.fresh || isLost);
@@ -111,7 +111,7 @@ function adoptSessionJob(situation: Situation, model: SpecSummary, cluster: Shar
 }
 
 const liveThenNewest = (a: JobOverview, b: JobOverview) =>
-  Number(isLive(b)) - Number(isLive(a)) || b.startTime - a.startTime;
+  Number(isLive(b)) - Number(isLive(a)) || startOf(b) - startOf(a);
 
 /** A cluster that is not the record's, and the job that it has or would recover. */
 interface Candidate {
@@ -131,7 +131,7 @@ function candidateOf(trace: Trace, isWarm: boolean): Candidate {
   const [job] = isSessionCluster ? [] : [...(jobs ?? [])].sort(liveThenNewest);
   const jobId = isSessionCluster ? undefined : (job?.id ?? launched?.jobId ?? haJobs[0]);
   const rank = job ? (isLive(job) ? RUNS : ENDED) : jobId || isSessionCluster ? MAY_RUN : IDLE;
-  return { trace, job, jobId, rank, beganAt: job?.startTime ?? cluster.createdAt + CREATION_MS };
+  return { trace, job, jobId, rank, beganAt: job ? startOf(job) : cluster.createdAt + CREATION_MS };
 }
 
 function adoptCluster(situation: Situation, model: SpecSummary): Step {

@@ -1,5 +1,6 @@
 import type { Purpose, RestorePoint } from '../../../api/record.js';
 import { SAVEPOINT_DIR } from '../../../flink/config/keys.js';
+import { startOf } from '../../../flink/rest/rest.js';
 import { isSameSnapshot } from '../../../flink/storage/snapshot-paths.js';
 import { restorePointUnknown, stalled, stateRequired, working } from '../../verdict.js';
 import { sharesHa } from '../restore/restore-point.js';
@@ -164,7 +165,7 @@ function askFlink(situation: Situation, request: StopRequest): Step | undefined 
 
   const maxAge = options['job.upgrade.last-state.max.allowed.checkpoint.age'];
   const isYoung = (at = 0) => maxAge === undefined || now - at <= maxAge;
-  if (canSavepoint && purpose !== 'restart' && !isYoung(job.startTime) && !isYoung(latest?.at)) {
+  if (canSavepoint && purpose !== 'restart' && !isYoung(startOf(job)) && !isYoung(latest?.at)) {
     return isYoung(inProgressSince) ? pending('Waiting for a checkpoint in progress') : bySavepoint(situation, request);
   }
 

@@ -1,6 +1,6 @@
 import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import { hasStatus } from '../../../kube/client.js';
-import { sleep } from '../../../kube/clock.js';
+import { fromWallTime, sleep } from '../../../kube/clock.js';
 import { localSubjectAccessReviews, serviceAccounts } from '../../../kube/kinds.js';
 import { objectsFor } from '../act/cluster.js';
 import type { Pass } from '../pass.js';
@@ -15,7 +15,7 @@ const RETRY_MS = 500;
 /** Whether a cluster's pods may use Kubernetes HA. A Warning says why not. */
 export async function mayUseHa(pass: Pass, model: ResolvedSpec): Promise<boolean> {
   const { kube, resource, memory, record } = pass;
-  const ageMs = pass.now - Date.parse(resource.metadata.creationTimestamp ?? '');
+  const ageMs = pass.now - fromWallTime(pass.kube.clock, Date.parse(resource.metadata.creationTimestamp ?? ''));
   let obstacle;
   try {
     for (let leftMs = APPLY_MS - Math.max(ageMs, 0); (obstacle = await findObstacle(pass, model)); leftMs -= RETRY_MS) {

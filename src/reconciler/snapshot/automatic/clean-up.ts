@@ -2,6 +2,7 @@ import type { FlinkStateSnapshot } from '../../../api/snapshot.js';
 import { flinkStateSnapshots } from '../../../flink/kinds.js';
 import { sendDisposal, type SnapshotType } from '../../../flink/rest/snapshots.js';
 import type { KubeClient } from '../../../kube/client.js';
+import { fromWallTime } from '../../../kube/clock.js';
 import type { Pass } from '../../job/pass.js';
 import { updateRecord } from '../../job/state/transitions.js';
 import type { Verdict } from '../../verdict.js';
@@ -38,6 +39,7 @@ const announceDisposal = (pass: Pass, path: string, why: string): void =>
 /** Deletes the FlinkStateSnapshots beyond the job's limits. Their own finalizers see to the files. */
 export async function cleanUpResources(pass: Pass, kube: KubeClient, verdict: Verdict): Promise<void> {
   const { options, stored, now } = pass;
+  const timeOf: typeof createdAt = (snapshot) => fromWallTime(pass.kube.clock, createdAt(snapshot));
   if (!options['savepoint.cleanup.enabled']) return;
   const retained = stored.deployed?.config.number('execution.checkpointing.num-retained') ?? 1;
   const limits = { savepoint: savepointLimits(options), checkpoint: { count: { most: retained } } };
@@ -45,7 +47,7 @@ export async function cleanUpResources(pass: Pass, kube: KubeClient, verdict: Ve
     const all = automatic(pass, type);
     // Counted apart, so that a run of failures pushes out nothing that can be restored.
     for (const group of [all.filter(isCompleted), all.filter((each) => !isCompleted(each))]) {
-      for (const { entry, setBy } of surplusOf(group, createdAt, limits[type], now)) {
+      for (const { entry, setBy } of surplusOf(group, timeOf, limits[type], now)) {
         const { metadata, status: { path } = {} } = entry;
         if (isNeeded(pass, path)) continue;
         if (path && disposes(entry)) {

@@ -2,6 +2,7 @@ import type { DueSnapshot, RestorePoint } from '../../../api/record.js';
 import { flinkStateSnapshots } from '../../../flink/kinds.js';
 import type { SnapshotType } from '../../../flink/rest/snapshots.js';
 import { tolerate, type KubeClient } from '../../../kube/client.js';
+import { fromWallTime } from '../../../kube/clock.js';
 import type { Pass } from '../../job/pass.js';
 import type { Situation } from '../../job/situation.js';
 import type { Draft } from '../../job/state/draft.js';
@@ -35,11 +36,9 @@ export function findDue(pass: Pass, type: SnapshotType): DueSnapshot | number {
     type === 'savepoint'
       ? savepointInfo?.lastPeriodicSavepointTimestamp
       : checkpointInfo?.lastPeriodicCheckpointTimestamp;
-  const since = Math.max(recorded ?? 0, Date.parse(pass.resource.metadata.creationTimestamp ?? ''));
-  const dueAt = nextDue(
-    schedule,
-    periodic.map(createdAt).reduce((a, b) => Math.max(a, b), since),
-  );
+  const created = [Date.parse(pass.resource.metadata.creationTimestamp ?? ''), ...periodic.map(createdAt)];
+  const since = created.reduce((last, time) => Math.max(last, fromWallTime(pass.kube.clock, time)), recorded ?? 0);
+  const dueAt = nextDue(schedule, since);
   if (dueAt === undefined) return pass.apply(warnOfSchedule, type);
   // One that is slow, or being retried, must not have others pile up behind it. Its end wakes the job.
   if (!periodic.every(isFinal)) return Infinity;

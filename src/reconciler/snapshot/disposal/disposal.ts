@@ -1,5 +1,6 @@
 import { flinkStateSnapshots } from '../../../flink/kinds.js';
 import { disposalOutcome, sendDisposal, type DisposalOutcome } from '../../../flink/rest/snapshots.js';
+import { fromWallTime } from '../../../kube/clock.js';
 import { isCrdTerminating, isNamespaceTerminating } from '../../../kube/crd-deletion.js';
 import { describeError } from '../../../kube/errors.js';
 import type { Job } from '../../job/job.js';
@@ -59,7 +60,7 @@ export async function dispose(
   };
   const hold = async (reason: EventReason, why: string) => {
     await pass.report(reason, `The savepoint has not been disposed of: ${why}. ${WAY_OUT}`);
-    const ageMs = pass.now - Date.parse(resource.metadata.deletionTimestamp ?? '');
+    const ageMs = pass.now - fromWallTime(pass.kube.clock, Date.parse(resource.metadata.deletionTimestamp ?? ''));
     return { againInMs: pollAfter(Math.max(ageMs, 5000), options['reconcile.interval']) };
   };
 

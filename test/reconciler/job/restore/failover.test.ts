@@ -123,6 +123,19 @@ describe('failover with state', () => {
     await fleet.run(0);
   }
 
+  for (const stepMs of [3_600_000, -3_600_000]) {
+    it(`waits out the quiet window, and no longer, when the clock steps by ${stepMs} ms`, async () => {
+      await running();
+      const began = fleet.clock.now();
+      await fleet.move(0, 1);
+      await fleet.clock.advance(20_000);
+      fleet.clock.step(stepMs);
+      await fleet.until(1, 'Ready');
+      expect(fleet.clock.now() - began).to.be.within(WINDOW_MS, WINDOW_MS + 20_000);
+      fleet.expectUnbroken(2);
+    });
+  }
+
   it('starts a new job at once', async () => {
     fleet = new Fleet();
     const began = fleet.clock.now();
