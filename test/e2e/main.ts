@@ -12,7 +12,7 @@ const LAB = 'test/lab/lab';
 const SMOKE = 'test/e2e/smoke.e2e.ts';
 /** The smoke suite repeats a part of the matrix, and the others need software that the lab lacks. */
 const ONLY_WHEN_NAMED = [SMOKE, 'test/e2e/failover-s3.e2e.ts', 'test/e2e/apache/**', 'test/e2e/karmada/**'];
-const WITH_REAL_JOBS = ['test/e2e/real-jobs.e2e.ts', 'test/e2e/bad-releases.e2e.ts'];
+const WITH_REAL_JOBS = ['real-jobs', 'warm-jobs', 'bad-releases'].map((name) => `test/e2e/${name}.e2e.ts`);
 /** The lab gets each version that the title of a selected test in these names, as "Flink 2.3". */
 const WITH_MORE_VERSIONS = ['test/e2e/matrix.e2e.ts', 'test/e2e/versions.e2e.ts'];
 const MOCHA = [process.execPath, '--import', 'tsx', 'node_modules/mocha/bin/mocha.js', '--no-config'];
