@@ -1,4 +1,5 @@
 import { ROLES } from '../names.js';
+import { configuredClaims } from '../objects/claims.js';
 import { templateFileKey } from '../objects/operator-files.js';
 import { mainContainerOf, specTemplate } from '../objects/pod-template.js';
 import { isWithin, localPath } from '../paths.js';
@@ -12,13 +13,15 @@ type Pods = Pick<ResolvedSpec, 'spec' | 'config' | 'options'>;
 export type Mounts = ({ path: string; lasts: boolean }[] | 'unknown')[];
 
 export function mountsOf({ spec, config, options }: Pods): Mounts {
+  const claims = configuredClaims({ spec, config }).map(({ mountPath }) => ({ path: mountPath, lasts: true }));
   return ROLES.map((role) => {
     const template = specTemplate(spec, role, options);
-    if (!template) return templateFileKey(config, role) === undefined ? [] : 'unknown';
-    return (mainContainerOf(template).volumeMounts ?? []).map(({ name, mountPath }) => {
+    if (!template) return templateFileKey(config, role) === undefined ? claims : 'unknown';
+    const own = (mainContainerOf(template).volumeMounts ?? []).map(({ name, mountPath }) => {
       const volume = template.spec?.volumes?.find((volume) => volume.name === name);
       return { path: mountPath, lasts: Object.keys(volume ?? {}).some((source) => !SHORT_LIVED.includes(source)) };
     });
+    return [...own, ...claims];
   });
 }
 

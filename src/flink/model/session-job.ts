@@ -6,7 +6,7 @@ import { flatten } from '../config/config.js';
 import { CHECKPOINT_DIR, isOperatorKey, JOB_ID, SAVEPOINT_DIR, SAVEPOINT_PATH } from '../config/keys.js';
 import { checkJarUri } from '../jars/jar.js';
 import { checkChange, RECREATE, RESOURCE_NAME } from '../validation/check-cluster.js';
-import { checkConfiguration } from '../validation/check-config.js';
+import { checkConfiguration, configField } from '../validation/check-config.js';
 import { checkJob } from '../validation/check-job.js';
 import type { Validation } from '../validation/validate.js';
 import { warningsAbout, type Warning } from '../validation/warnings.js';
@@ -14,6 +14,7 @@ import { atLeast } from '../version.js';
 import { outlivesPods } from './durability.js';
 import { withImpliedHa } from './implied-ha.js';
 import { resolveJob, type ResolvedSpec } from './resolved-spec.js';
+import { claimsSavepoint } from './summary.js';
 
 /** Before this version a job can only run with its cluster's configuration. */
 const takesConfiguration = ({ version }: ResolvedSpec) => atLeast(version, 1, 17);
@@ -94,8 +95,9 @@ function* checkPlacement(
 }
 
 function* sessionJobWarnings(model: ResolvedSpec, sessionCluster: ResolvedSpec): Iterable<Warning> {
-  const { podTemplate, jobManager, taskManager } = sessionCluster.spec;
+  const { flinkVersion, podTemplate, jobManager, taskManager } = sessionCluster.spec;
   const volumes = {
+    flinkVersion,
     podTemplate,
     jobManager: { podTemplate: jobManager?.podTemplate },
     taskManager: { podTemplate: taskManager?.podTemplate },
@@ -112,6 +114,10 @@ function* sessionJobWarnings(model: ResolvedSpec, sessionCluster: ResolvedSpec):
     } else if (!warning.field.includes('podTemplate')) {
       yield warning;
     }
+  }
+  if (claimsSavepoint(model)) {
+    const field = configField(model.config, 'execution.state-recovery.claim-mode');
+    yield { reason: 'IgnoredSetting', field, message: 'is overridden with NO_CLAIM for a session job' };
   }
   if (flatten(model.spec.flinkConfiguration).has(JOB_ID)) {
     const message = 'is ignored, since a session cluster accepts a job id only once';
