@@ -102,8 +102,15 @@ public final class Gate {
             return method.getName().equals(SUBMIT) ? hold(args[0], forward) : forward.call();
         }));
         // For a job that HA has recovered, execute() submits nothing.
-        Collection<?> recovered = (Collection<?>) field(executors, "submittedJobIds").get(executors);
-        if (recovered.contains(JobID.fromHexString(jobId))) markReleased();
+        if (recoveredBy(executors).contains(JobID.fromHexString(jobId))) markReleased();
+    }
+
+    private static Collection<?> recoveredBy(Object executors) throws ReflectiveOperationException {
+        try {
+            return (Collection<?>) field(executors, "submittedJobIds").get(executors);
+        } catch (NoSuchFieldException fromFlink23) {
+            return (Collection<?>) field(executors, "suspendedJobIds").get(executors);
+        }
     }
 
     /** With HA, this file is all that a JobManager knows of a job that ended under an earlier one. */

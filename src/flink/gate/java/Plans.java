@@ -21,7 +21,7 @@ import org.apache.flink.util.TemporaryClassLoaderContext;
 final class Plans {
     /**
      * The configuration file, with what main() has changed. A standalone JobManager that starts without a savepoint
-     * resets the claim mode and the handling of unclaimed state in its own copy, `cluster`.
+     * resets the handling of unclaimed state in its own copy, `cluster`.
      */
     static Configuration settingsOf(Object plan, Configuration cluster) throws Exception {
         Configuration settings = GlobalConfiguration.loadConfiguration();
