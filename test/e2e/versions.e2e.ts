@@ -83,9 +83,16 @@ for (const version of ['1.18', '2.3'] as const) {
 for (const options of [
   { mode: 'standalone', version: '1.18' },
   { mode: 'native', version: '2.2' },
+  { mode: 'native', version: '2.3' },
 ] as const) {
   describe(`versions: ${titleOf('warm', options)}`, () => {
     const test = scenarioOf('warm', options);
+
+    it('comes back with its newest state after its JobManager dies', async () => {
+      const [jobManager] = await test.job.podsOf('jobmanager');
+      await test.job.restores(() => kube().delete(pods, jobManager.metadata, { gracePeriodSeconds: 0 }));
+    });
+
     it('leaves nothing behind when deleted', () => test.job.deletesCleanly());
   });
 }

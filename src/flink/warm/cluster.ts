@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { gateObstacle, MIN_SLOTS } from '../gate/cluster.js';
 import type { ResolvedSpec } from '../model/resolved-spec.js';
 import { buildCluster, type ClusterObjects, type Launch } from '../objects/objects.js';
-import { atLeast, hasApplications } from '../version.js';
+import { atLeast } from '../version.js';
 
 /** By default a job's request for slots waits 50 ms in the one and 20 ms in the other, for more requests to join it. */
 const BATCHING_DELAYS = ['slotmanager.requirement-check.delay', 'slot.request.max-interval'];
@@ -18,8 +18,6 @@ export function warmClusterIds(name: string): [string, string] {
 /** Why a spec's job cannot run on such a cluster, if it cannot. */
 export function warmObstacle(model: ResolvedSpec): string | undefined {
   if (model.mode === 'native' && !atLeast(model.version, 1, 19)) return 'in native mode it needs Flink 1.19 or later';
-  // Such a cluster takes no job from outside its application, and could not recover with a rehearsal inside it.
-  if (hasApplications(model.version)) return 'it needs Flink 2.2 or earlier';
   if (model.upgradeMode !== 'stateless' && !model.savepointDir) return 'the job has no savepoint directory';
   if (model.fixedJobId) return 'its job id is fixed';
   if (model.ha.type === 'other') return 'its kind of high availability is unknown here';

@@ -70,7 +70,7 @@ describe('a held cluster', () => {
     ['standalone 1.16', { mode: 'standalone', flinkVersion: 'v1_16' }, 'it needs Flink 1.17 or later'],
     ['native 1.18', { flinkVersion: 'v1_18' }, 'in native mode it needs Flink 1.19 or later'],
     ['2.2', { flinkVersion: 'v2_2' }, undefined],
-    ['2.3', { flinkVersion: 'v2_3' }, 'it needs Flink 2.2 or earlier'],
+    ['2.3', { flinkVersion: 'v2_3' }, undefined],
     ['Python', { job: { entryClass: 'org.apache.flink.client.python.PythonDriver' } }, 'it is a Python job'],
     ['a fixed job id', { config: { '$internal.pipeline.job-id': launch.jobId } }, 'its job id is fixed'],
     ['nowhere to save state', { job: { upgradeMode: 'last-state' } }, 'the job has no savepoint directory'],

@@ -26,12 +26,17 @@ describe('an application on Flink 2.3', () => {
     }
   }
 
-  it('is upgraded cold when it asks for a warm upgrade, and is told why', async () => {
-    const rig = await running({ config: optionsOf({ 'job.upgrade.strategy': 'warm' }) });
+  it('is upgraded warm, with no rehearsal, which its cluster would refuse', async () => {
+    const rig = await running({
+      job: { upgradeMode: 'savepoint' },
+      config: optionsOf({ 'job.upgrade.strategy': 'warm' }),
+    });
     rig.restart();
     await rig.readyAfterRuns(2);
     rig.expectUnbroken(2);
-    expect(rig.events('ColdUpgrade')[0].message).to.include('Flink 2.2 or earlier');
+    expect([...rig.events('ColdUpgrade'), ...rig.events('RehearsalFailed')]).to.eql([]);
+    expect(rig.events('TrialPassed')).to.have.length(1);
+    expect(rig.pods('jobmanager')[0].metadata.labels.app).to.not.equal('orders');
   });
 
   it("gets a new JobManager when an earlier run's result keeps Flink from starting it", async () => {

@@ -1,5 +1,6 @@
 // A warm upgrade from the moment its spare cluster holds the job: rehearse, stop the old job, hand over, release.
 import type { RestorePoint } from '../../../api/record.js';
+import { hasApplications } from '../../../flink/version.js';
 import { componentLabelOf } from '../../../service/cluster-objects.js';
 import type { Situation, SpareView } from '../situation.js';
 import { isSuspended, isTerminal, mayRerun } from '../state/stored-state.js';
@@ -17,7 +18,8 @@ export function planWarmStop(situation: Situation, view: SpareView, target: Targ
   const { model } = target;
   if (view.jobs?.some(({ state }) => !isTerminal(state))) return { action: 'rehearse', model };
   if (!isReady(view, target)) return undefined;
-  if (!view.rehearsed) return { action: 'rehearse', model };
+  // From Flink 2.3 a cluster takes no job from outside its application, and could not recover with a rehearsal inside it.
+  if (!view.rehearsed && !hasApplications(model.version)) return { action: 'rehearse', model };
   // Neither way ends with the old cluster's removal, which is what would cost the time.
   if (model.upgradeMode !== 'stateless')
     return chooseStop(situation, { purpose: 'upgrade', mode: 'savepoint', target });
