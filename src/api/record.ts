@@ -40,6 +40,10 @@ export const setupSchema = z.object({
   impliedHa: z.boolean().optional(),
   /** One of its directories outlives its pods. Absent where an earlier release set the run up. */
   durable: z.boolean().optional(),
+  /** It runs in Flink's batch mode, and so has no state. An earlier release did not record that. */
+  batch: z.boolean().optional(),
+  /** Flink and the kubelet read its arguments first, as they do under the Apache operator. */
+  interpretsArguments: z.boolean().optional(),
 });
 export type RunSetup = z.infer<typeof setupSchema>;
 

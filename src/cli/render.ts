@@ -4,6 +4,7 @@ import type { KubeObject, Secret } from '../api/kubernetes.js';
 import { withImpliedHa } from '../flink/model/implied-ha.js';
 import type { ResolvedSpec } from '../flink/model/resolved-spec.js';
 import { runRequest } from '../flink/model/session-job.js';
+import { isCanary } from '../flink/names.js';
 import { buildCluster } from '../flink/objects/objects.js';
 import { redactor } from '../flink/redact.js';
 import type { ManifestFlags } from './inspect-commands.js';
@@ -34,6 +35,7 @@ function objectsOf(model: ResolvedSpec): KubeObject[] {
 }
 
 function noteOn({ manifest, model, sessionCluster }: Checked): string | undefined {
+  if (isCanary(manifest)) return 'creates no objects; it is a canary';
   if (!model) return 'creates no objects; it is a request to a running job';
   if (sessionCluster) {
     const request = JSON.stringify(runRequest(model, sessionCluster, JOB_ID, savepointOf(model)));

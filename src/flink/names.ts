@@ -29,3 +29,9 @@ export const restServiceName = (clusterId: string): string => `${clusterId}-rest
 export const taskManagerName = (clusterId: string): string => `${clusterId}-taskmanager`;
 export const configMapName = (clusterId: string): string => `flink-config-${clusterId}`;
 export const podTemplateName = (clusterId: string): string => `pod-template-${clusterId}`;
+
+export const CANARY_LABEL = 'flink.apache.org/canary';
+
+/** The Apache operator tests its own health with such a resource, which runs nothing and needs no spec. */
+export const isCanary = ({ metadata }: { metadata: { labels?: Record<string, string> } }): boolean =>
+  metadata.labels?.[CANARY_LABEL] === 'true';

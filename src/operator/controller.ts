@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { LifecycleState } from '../api/job.js';
 import { keyOf, type KubeObject } from '../api/kubernetes.js';
 import type { Options } from '../api/options.js';
+import { isCanary } from '../flink/names.js';
 import type { KubeClient } from '../kube/client.js';
 import { DeletionTimeoutError } from '../kube/delete-blocking.js';
 import type { Logger } from '../kube/logger.js';
@@ -38,7 +39,6 @@ const CACHE_PATIENCE_MS = 120_000;
 /** More passes than this at once are a burst. */
 const BURST = 8;
 /** Apache's operator tests itself with resources that carry this label. They are never deployed. */
-const CANARY_LABEL = 'flink.apache.org/canary';
 
 /** The loop for one kind: the one place that logs a failed pass and decides when the next one runs. */
 export class Controller<T extends Resource> {
@@ -106,7 +106,7 @@ export class Controller<T extends Resource> {
     const { reconciler, cache, kube, onPass } = this.#options;
     const resource = cache.get(key);
     this.#deferred.delete(key);
-    if (!resource || resource.metadata.labels?.[CANARY_LABEL] === 'true') return;
+    if (!resource || isCanary(resource)) return;
     const began = kube.clock.now();
     const running: { superseded: AbortController; wake?: 'changed' | 'removed' } = {
       superseded: new AbortController(),

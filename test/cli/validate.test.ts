@@ -5,7 +5,7 @@ import { parse, parseAllDocuments, stringify } from 'yaml';
 import * as z from 'zod';
 import { configMaps, deployments, services } from '../../src/kube/kinds.js';
 import { manifestOf, Rig } from '../support/rig.js';
-import { command, findingsIn, resourceOf } from './support/commands.js';
+import { command, findingsIn, resourceOf, runPlan } from './support/commands.js';
 
 const deployment = (fields = {}) => resourceOf('FlinkDeployment', manifestOf(fields));
 const yamlOf = (...resources) => resources.map((resource) => stringify(resource)).join('---\n');
@@ -30,6 +30,21 @@ spec:
 `;
 
 describe('validate', () => {
+  it('passes over a canary as the operator does, and so do render and plan', async () => {
+    const canary = resourceOf('FlinkDeployment', {
+      metadata: { name: 'a', labels: { 'flink.apache.org/canary': 'true' } },
+    });
+    const { code, out } = await command(['validate', '-'], yamlOf(canary));
+    expect([code, out.includes('canary, which the operator passes over')]).to.eql([0, true]);
+    expect(await command(['render', '-'], yamlOf(canary))).to.include({ code: 0, out: '' });
+    expect(await runPlan(await Rig.start(), [canary])).to.include({ code: 0 });
+  });
+
+  it('does not take a FlinkBlueGreenDeployment for a misspelling', async () => {
+    const [finding] = await findingsIn(yamlOf(resourceOf('FlinkBlueGreenDeployment', manifestOf())));
+    expect(finding.message).to.include('does not serve');
+  });
+
   it('passes everything in examples/, without a warning', async () => {
     const { code, out } = await command(['validate', '--strict', 'examples']);
     const files = readdirSync('examples', { recursive: true }).filter((name) => name.endsWith('.yaml'));

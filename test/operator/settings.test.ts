@@ -33,9 +33,10 @@ describe("the operator's settings", () => {
     ['indented lines', 'flink-conf.yaml', '  a: 1\n    b : 2  \n', { a: '1', b: '2' }],
   ];
   for (const [what, name, text, config] of readings) {
-    it(`reads ${what} in ${name}, also as Windows saves it`, () => {
+    it(`reads ${what} in ${name}, with any line ends`, () => {
       expect(load({ [name]: text }).config).to.deep.equal(config);
       expect(load({ [name]: `\ufeff${text.replaceAll('\n', '\r\n')}` }).config).to.deep.equal(config);
+      expect(load({ [name]: `# a comment\n${text}`.replaceAll('\n', '\r') }).config).to.deep.equal(config);
     });
   }
 

@@ -109,6 +109,10 @@ function mayRerun(job: JobStory, ended: Run, run: Run): boolean {
 function mayRewind(job: JobStory, run: Run): boolean {
   const { asks } = job;
   if (run.startCount === 0 && (asks.saidStateless || job.isStatelessByDefault)) return true;
+  // A job that has finished by itself leaves no state, and with no upgradeMode nobody has asked for any.
+  const last = job.runs.findLast((one) => one !== run && hasProcessed(one));
+  const wasDone = job.ended.has(last) && last.outcome === 'FINISHED';
+  if (run.startCount === 0 && wasDone && asks.wishes.some(({ upgradeMode }) => !upgradeMode)) return true;
   if (job.hasOnlyBackup) return true;
   // With its status gone, a stateless job may be taken for new, and start from the path in its manifest.
   const isNamed = !!run.restoredFrom && run.restoredFrom === job.resource.wish.redeploy?.path;

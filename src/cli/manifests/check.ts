@@ -6,6 +6,7 @@ import type { KindName } from '../../api/specs.js';
 import { isRecord } from '../../api/text/structured.js';
 import { resolveCluster, type Defaults, type ResolvedSpec } from '../../flink/model/resolved-spec.js';
 import { validateSessionJob } from '../../flink/model/session-job.js';
+import { CANARY_LABEL, isCanary } from '../../flink/names.js';
 import { redactor } from '../../flink/redact.js';
 import { validateDeployment } from '../../flink/validation/validate.js';
 import { validateSnapshot } from '../../flink/validation/validate-snapshot.js';
@@ -24,6 +25,13 @@ export interface Checked {
 }
 
 type Verdict = { problems: Problem[]; warnings?: Problem[] };
+
+const CANARY: Verdict = {
+  problems: [],
+  warnings: [
+    { field: `metadata.labels.${CANARY_LABEL}`, message: 'makes this a canary, which the operator passes over' },
+  ],
+};
 
 /** The environment is left out: on a workstation, FLINK_CONF_DIR belongs to a local Flink and not to the operator. */
 export function settingsFrom({ config, set }: SettingsFlags): { defaults: Defaults; findings: Finding[] } {
@@ -71,6 +79,10 @@ export function* checkManifests(manifests: Manifest[], defaults: Defaults): Iter
     FlinkStateSnapshot: ({ spec }) => validateSnapshot(spec),
   };
   for (const manifest of manifests) {
+    if (isCanary(manifest)) {
+      yield { manifest, findings: findingsOf(manifest, CANARY) };
+      continue;
+    }
     const { model, sessionCluster, ...verdict } = validators[manifest.kind](manifest);
     yield { manifest, findings: findingsOf(manifest, verdict), model, sessionCluster };
   }

@@ -132,6 +132,13 @@ function takeIn({ value, offsets, pitfalls }: Document, { file, lineOf, namespac
       while (!offsets.has(path)) path = path.slice(0, Math.max(0, path.lastIndexOf('.'), path.lastIndexOf('[')));
       return { severity, file, line: lineOf(offsets.get(path)!), resource, field, message, fix };
     };
+    if (kind === 'FlinkBlueGreenDeployment') {
+      const fix = 'Use a FlinkDeployment with kubernetes.operator.job.upgrade.strategy: warm';
+      reading.findings.push(
+        locate('error', { field: 'kind', message: 'is one that this operator does not serve', fix }),
+      );
+      continue;
+    }
     if (!isKnown) {
       const fix = typeof kind === 'string' ? `Did you mean ${nearest(kind, KINDS)}?` : undefined;
       const message = kind ? `must be one of ${KINDS.join(', ')}` : 'is required';

@@ -1,4 +1,5 @@
 import type { Change } from '../../flink/model/diff.js';
+import { isCanary } from '../../flink/names.js';
 import { describeRestorePoint } from '../../reconciler/job/restore/restore-point.js';
 import type { Connection } from '../connection.js';
 import type { PlanFlags } from '../inspect-commands.js';
@@ -48,8 +49,10 @@ export async function plan(
   const reading = await readManifests(paths, io, { given: flags.namespace, fallback: namespace });
   const isUsable = !reading.findings.some(isError) && reading.manifests.every(({ metadata }) => metadata.name);
   if (isUsable && reading.manifests.length === 0) throw new Error('there is no Flink resource to plan for');
-  const forecasts = isUsable ? await forecastAll(reading.manifests, { kube, defaults: () => defaults }) : [];
-  const checked = isUsable ? forecasts : [...checkManifests(reading.manifests, defaults)];
+  const planned = isUsable ? reading.manifests.filter((manifest) => !isCanary(manifest)) : [];
+  const forecasts = await forecastAll(planned, { kube, defaults: () => defaults });
+  const unplanned = isUsable ? reading.manifests.filter(isCanary) : reading.manifests;
+  const checked = [...forecasts, ...checkManifests(unplanned, defaults)];
   const findings = [settings, reading, ...checked].flatMap(({ findings }) => findings);
 
   const losses = forecasts.filter(losesState).length;

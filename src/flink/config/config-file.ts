@@ -8,6 +8,9 @@ export const readsYaml = (version: Version): boolean => atLeast(version, 1, 19);
 /** `flink-conf.yaml` is not YAML: it is read by line, and cut at the first `#` even between quotes. */
 export const fitsLegacyFile = (text: string): boolean => !/[#\r\n]/.test(text);
 
+/** Flink refuses this option unless its file is `config.yaml`. */
+const YAML_ONLY = 'pipeline.serialization-config';
+
 export const isJvmOptions = (key: string): boolean => /^env\.java\.(default-)?opts/.test(key);
 
 /** A shell splits JVM options into words anyway, and Flink's scripts read only one line of them. */
@@ -41,7 +44,9 @@ export function configFile(settings: Setting[], version: Version): { name: strin
     .map(([key, value]): Setting => [key, Array.isArray(value) ? value : normalise(key, value)])
     .sort(([a], [b]) => (a < b ? -1 : 1));
   const isPlain = (text: string) => fitsLegacyFile(text) && !/[\u0080-\uffff]/.test(text);
-  const fits = sorted.every(([, value]) => (Array.isArray(value) ? value.every(isPlain) : isPlain(value.trim())));
+  const fits = sorted.every(
+    ([key, value]) => key !== YAML_ONLY && (Array.isArray(value) ? value.every(isPlain) : isPlain(value.trim())),
+  );
   return version.major >= 2 || (readsYaml(version) && !fits)
     ? { name: 'config.yaml', text: sorted.map(yamlLine).join('') }
     : { name: 'flink-conf.yaml', text: sorted.map(legacyLine).join('') };

@@ -1,7 +1,8 @@
 import { parseDuration } from '../../api/text/quantity.js';
 import { isRecord, packList, packMap, parseList, parseMap, parseMapList } from '../../api/text/structured.js';
-import { compareVersions, type Version } from '../version.js';
-import { currentName, renamingOf } from './keys.js';
+import { currentName, formIn, optionNamed } from '../options/options.js';
+import { valueFor } from '../options/values.js';
+import type { Version } from '../version.js';
 
 const textOf = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
 
@@ -41,7 +42,7 @@ export class FlinkConfig {
     const next = new FlinkConfig();
     next.#settings = new Map(this.#settings);
     for (const key of given.keys()) {
-      const spellings = renamingOf(key)?.names.filter((name) => given.has(name)) ?? [key];
+      const spellings = optionNamed(key)?.names.filter((name) => given.has(name)) ?? [key];
       next.#settings.set(currentName(key), { value: given.get(spellings[0]!)!, spellings });
     }
     return next;
@@ -104,12 +105,16 @@ export class FlinkConfig {
     return [...this.#settings].map(([key, { value }]) => [key, value]);
   }
 
-  /** Every setting as it was spelt, and under its previous name where this version knows only that. */
-  entriesFor(version: Version): [key: string, value: string][] {
+  /**
+   * Every setting as it was spelt, in a form that this version reads. The version's own name for it is added if it knows
+   * none of those, or if the settings are to be laid `over` others: Flink tries that name first, in whichever layer.
+   */
+  entriesFor(version: Version, { over = false } = {}): [key: string, value: string][] {
     return [...this.#settings].flatMap(([key, { value, spellings }]) => {
-      const renaming = renamingOf(key);
-      const previous = renaming && compareVersions(version, renaming.since) < 0 ? [renaming.names[1]] : [];
-      return [...new Set([...spellings, ...previous])].map((name): [string, string] => [name, value]);
+      const form = formIn(optionNamed(key), version);
+      const isRead = !form || (!over && spellings.some((name) => form.names.includes(name)));
+      const names = isRead ? spellings : [...new Set([...spellings, form.names[0]!])];
+      return names.map((name): [string, string] => [name, form ? valueFor(version, form, value) : value]);
     });
   }
 }

@@ -29,7 +29,13 @@ export function parseLegacySettings(text: string): Entry[] {
 export function parseYamlSettings(text: string): Entry[] {
   const lineCounter = new LineCounter();
   // Helm values are appended to a chart's defaults, so a key may come twice.
-  const document = parseDocument(text, { schema: 'failsafe', uniqueKeys: false, lineCounter, prettyErrors: false });
+  // A lone CR ends a line in YAML, but not for this parser, to which a leading comment would then be the whole file.
+  const document = parseDocument(text.replace(/\r\n?/g, '\n'), {
+    schema: 'failsafe',
+    uniqueKeys: false,
+    lineCounter,
+    prettyErrors: false,
+  });
   const [error] = document.errors;
   if (error) {
     const fault = error.code.toLowerCase().replaceAll('_', ' ');

@@ -25,7 +25,7 @@ const isGuarded = (url: URL, options: Options) =>
 
 const refusal = (url: URL) =>
   new JarError(
-    `${url.hostname} has a loopback, link-local or private address, and is not in ${OPTION_PREFIX}user.artifacts.trusted-hosts`,
+    `${url.hostname} has a loopback, link-local or private address (198.18.0.0/15 and 100.64.0.0/10 count as private), and is not in ${OPTION_PREFIX}user.artifacts.trusted-hosts`,
   );
 
 /** Node looks up no host that is written as an address, so those are checked here. */

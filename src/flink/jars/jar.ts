@@ -45,11 +45,17 @@ const EMPTY_JAR = jarOfBytes('empty.jar', END_OF_ZIP);
 
 function sourceOf(tenant: Tenant, uri: string): URL | Place {
   const scheme = schemeOf(uri) ?? '';
+  // Before the list of allowed schemes, whose message would suggest that adding to it helps.
+  if (scheme && !['http', 'https', 'file', ...S3_SCHEMES].includes(scheme)) {
+    const way = 'Serve it by https, or put its classes in the image and leave jarURI out';
+    throw new JarError(
+      `the operator fetches jars only by https, http, s3 and file, not by the scheme ${scheme.slice(0, 32)}. ${way}`,
+    );
+  }
   checkScheme(scheme, tenant.options);
   if (scheme === 'http' || scheme === 'https') return checkedUrl(uri, tenant.options);
   if (scheme === 'file') return operatorFileOf(tenant, uri);
-  if (S3_SCHEMES.includes(scheme)) return placeOf(tenant, uri);
-  throw new JarError('the operator fetches jars only by https, http, s3 and file');
+  return placeOf(tenant, uri);
 }
 
 /** What can be told about a `jarURI` without asking anyone. */

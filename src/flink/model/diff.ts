@@ -3,10 +3,11 @@ import type { DeploymentSpec } from '../../api/flink-deployment.js';
 import type { SessionJobSpec } from '../../api/session-job.js';
 import { parseQuantity } from '../../api/text/quantity.js';
 import { isRecord, parseMap } from '../../api/text/structured.js';
-import { flatten, FlinkConfig } from '../config/config.js';
-import { isOperatorKey, MAP_KEYS, VERTEX_OVERRIDES } from '../config/keys.js';
-import { meaningOf } from '../config/meaning.js';
+import { flatten } from '../config/config.js';
+import { isOperatorKey, VERTEX_OVERRIDES } from '../config/keys.js';
+import { FLINK_RULES, type Rules } from '../config/meaning.js';
 import { type Mode, type Role, ROLES } from '../names.js';
+import { DIGEST_RULES } from './digest-rules.js';
 import { processSizeKey } from './memory.js';
 import { flinkSize, requestedBy } from './resources.js';
 
@@ -64,18 +65,21 @@ function* templateFacts(field: string, { metadata, spec }: NonNullable<Spec['pod
   yield* leaves(field, { metadata: { labels, annotations, finalizers }, spec });
 }
 
-function* configFacts(config: FlinkConfig): Iterable<Fact> {
+function* configFacts(settings: Map<string, string>, rules: Rules): Iterable<Fact> {
   const prefix = 'spec.flinkConfiguration.';
-  for (const [key, value] of config.entries()) {
-    const map = MAP_KEYS.find((name) => key === name || key.startsWith(`${name}.`));
+  for (const [spelling, value] of settings) {
+    const names = rules.namesOf(spelling);
+    if (names.find((name) => settings.has(name)) !== spelling) continue;
+    const key = names[0]!;
+    const map = rules.mapNameOf(key);
     const entries = key === map ? parseMap(value) : undefined;
     if (entries) {
       for (const [name, entry] of Object.entries(entries)) yield fact(`${prefix}${key}.${name}`, entry);
     } else if (map && key !== map) {
       // Flink reads the single entries only when the packed form is absent.
-      if (!config.get(map)) yield fact(prefix + key, value);
+      if (!settings.get(map)?.trim()) yield fact(prefix + key, value);
     } else {
-      yield fact(prefix + config.spellingOf(key), value, meaningOf(key, value), prefix + key);
+      yield fact(prefix + spelling, value, rules.meaningOf(key, value), prefix + key);
     }
   }
 }
@@ -101,7 +105,7 @@ function* roleFacts(spec: Spec, role: Role): Iterable<Fact> {
   yield* templateFacts(`spec.${role}.podTemplate`, spec[role]?.podTemplate);
 }
 
-function factsOf(spec: Spec): Map<string, Fact> {
+function factsOf(spec: Spec, rules: Rules): Map<string, Fact> {
   const { job, flinkConfiguration, podTemplate, jobManager, taskManager, ...plain } = spec;
   const facts = [
     ...leaves('spec', {
@@ -119,7 +123,7 @@ function factsOf(spec: Spec): Map<string, Fact> {
       taskManager: { replicas: taskManager?.replicas },
     }),
     ...templateFacts('spec.podTemplate', podTemplate),
-    ...configFacts(new FlinkConfig().with(flatten(flinkConfiguration))),
+    ...configFacts(flatten(flinkConfiguration), rules),
     ...ROLES.flatMap((role) => [...roleFacts(spec, role)]),
   ];
   const byId = new Map(facts.map((entry) => [entry.id, entry]));
@@ -150,7 +154,7 @@ export function diffSpecs<Kind extends DeploymentSpec | SessionJobSpec>(
   after: Kind,
   mode?: Mode,
 ): SpecDiff {
-  const [old, current] = [factsOf(before), factsOf(after)];
+  const [old, current] = [factsOf(before, FLINK_RULES), factsOf(after, FLINK_RULES)];
   const changes: Change[] = [];
   for (const id of new Set([...current.keys(), ...old.keys()])) {
     const [was, is] = [old.get(id), current.get(id)];
@@ -168,6 +172,8 @@ export function diffSpecs<Kind extends DeploymentSpec | SessionJobSpec>(
 export function specDigest(spec: DeploymentSpec | SessionJobSpec): string {
   const counts = ({ id }: Fact) =>
     kindOf(id, 'native', spec) !== 'ignore' && !/^spec\.(job\.state|(job\.)?\w+Nonce)$/.test(id);
-  const facts = [...factsOf(spec).values()].filter(counts).map(({ id, meaning }) => JSON.stringify([id, meaning]));
+  const facts = [...factsOf(spec, DIGEST_RULES).values()]
+    .filter(counts)
+    .map(({ id, meaning }) => JSON.stringify([id, meaning]));
   return createHash('sha256').update(facts.sort().join()).digest('hex').slice(0, 32);
 }

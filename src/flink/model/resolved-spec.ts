@@ -10,12 +10,14 @@ import {
   HA_TYPE,
   isOperatorKey,
   JOB_ID,
+  RUNTIME_MODE,
   SAVEPOINT_DIR,
   SLOTS,
   VERTEX_OVERRIDES,
 } from '../config/keys.js';
 import type { Mode, Role } from '../names.js';
 import { parseVersion, type Version } from '../version.js';
+import { interpretsArguments } from './arguments.js';
 import { outlivesPods } from './durability.js';
 import { podResources, type PodResources, resourceSettings } from './resources.js';
 
@@ -43,6 +45,8 @@ export interface ResolvedJob {
   savepointDir?: string;
   /** One of the two directories outlives the pods. */
   durable: boolean;
+  /** It runs in Flink's batch mode, which takes neither checkpoints nor savepoints. */
+  batch: boolean;
   /** Absent if the configuration does not turn checkpoints on; the job's code still may. */
   checkpointIntervalMs?: number;
   checkpointTimeoutMs: number;
@@ -50,7 +54,7 @@ export interface ResolvedJob {
   /** Whether checkpoints survive a cancellation. */
   retainsCheckpoints: boolean;
   upgradeMode: UpgradeMode;
-  /** The spec names no mode, so `upgradeMode` follows from where state is written. */
+  /** The spec names no mode, so `upgradeMode` follows from whether and where state is written. */
   upgradeModeInferred: boolean;
   fixedJobId?: string;
   parallelism: number;
@@ -68,6 +72,8 @@ export interface ResolvedSpec extends ResolvedJob {
   ha: HighAvailability;
   /** The spec says nothing of HA, and `withImpliedHa` has turned it on. */
   impliedHa?: boolean;
+  /** Flink and the kubelet read its arguments before the job does, as under the Apache operator. */
+  interpretsArguments?: boolean;
   /** Computed, not observed. A native session cluster starts with none. */
   taskManagers: number;
   rest: { port: number; tls: boolean };
@@ -102,6 +108,8 @@ export function resolveJob(
   const [checkpointDir, savepointDir] = [config.get(CHECKPOINT_DIR), config.get(SAVEPOINT_DIR)];
   const lasts = (uri?: string) => job !== undefined && uri !== undefined && isDurable(uri);
   const isSet = (key: string, value: string) => config.get(key)?.toLowerCase() === value;
+  const batch = job !== undefined && isSet(RUNTIME_MODE, 'batch');
+  const implied = lasts(savepointDir) ? 'savepoint' : lasts(checkpointDir) ? 'last-state' : 'stateless';
   const adaptive = isSet('jobmanager.scheduler', 'adaptive');
   return {
     config,
@@ -109,12 +117,12 @@ export function resolveJob(
     checkpointDir,
     savepointDir,
     durable: lasts(savepointDir) || lasts(checkpointDir),
+    batch,
     checkpointIntervalMs: config.duration(CHECKPOINT_INTERVAL) || undefined,
     checkpointTimeoutMs: config.duration('execution.checkpointing.timeout') ?? 600_000,
     tolerableCheckpointFailures: config.number('execution.checkpointing.tolerable-failed-checkpoints') ?? 0,
     retainsCheckpoints: isSet(RETENTION, 'retain_on_cancellation'),
-    upgradeMode:
-      job?.upgradeMode ?? (lasts(savepointDir) ? 'savepoint' : lasts(checkpointDir) ? 'last-state' : 'stateless'),
+    upgradeMode: job?.upgradeMode ?? (batch ? 'stateless' : implied),
     upgradeModeInferred: job !== undefined && job.upgradeMode === undefined,
     fixedJobId: config.get(JOB_ID)?.toLowerCase(),
     parallelism: config.number('parallelism.default') ?? 1,
@@ -135,10 +143,7 @@ function highAvailabilityOf(config: FlinkConfig, version: Version): HighAvailabi
   if (type !== 'zookeeper') return type === 'kubernetes' ? { type, storageDir } : { type };
   const setting = (name: string) => config.get(`high-availability.zookeeper.${name}`);
   const node = (path: string) => `/${path.split('/').filter(Boolean).join('/')}`;
-  const graphs =
-    version.major < 2
-      ? (setting('path.jobgraphs') ?? 'jobgraphs')
-      : (setting('path.execution-plans') ?? setting('path.jobgraphs') ?? 'execution-plans');
+  const graphs = setting('path.execution-plans') ?? (version.major < 2 ? 'jobgraphs' : 'execution-plans');
   return {
     type,
     storageDir,
@@ -195,6 +200,7 @@ export function resolveCluster(
     mode,
     version,
     ha: highAvailabilityOf(config, version),
+    interpretsArguments: interpretsArguments({ spec, mode, options, config }),
     taskManagers: spec.taskManager?.replicas ?? configured ?? needed,
     rest: {
       port: config.number('rest.port') || 8081,

@@ -8,6 +8,7 @@ import { checkJarUri } from '../jars/jar.js';
 import { checkChange, RECREATE, RESOURCE_NAME } from '../validation/check-cluster.js';
 import { checkConfiguration, configField } from '../validation/check-config.js';
 import { checkJob } from '../validation/check-job.js';
+import { checkEditedValues, optionWarnings } from '../validation/check-options.js';
 import type { Validation } from '../validation/validate.js';
 import { warningsAbout, type Warning } from '../validation/warnings.js';
 import { atLeast } from '../version.js';
@@ -32,7 +33,7 @@ export function resolveSessionJob(name: string, spec: SessionJobSpec, sessionClu
     .without((key) => key === JOB_ID);
   const job = resolveJob(name, spec.job ?? {}, given, options, (uri) => outlivesPods(uri, sessionCluster));
   // Its directories may be its cluster's, so until that is known, the job may have state.
-  if (!isKnown(sessionCluster) && job.upgradeModeInferred && job.upgradeMode === 'stateless')
+  if (!isKnown(sessionCluster) && job.upgradeModeInferred && job.upgradeMode === 'stateless' && !job.batch)
     job.upgradeMode = 'last-state';
   const asTheCluster = !takesConfiguration(sessionCluster) && {
     retainsCheckpoints: sessionCluster.retainsCheckpoints,
@@ -62,10 +63,11 @@ export function validateSessionJob(
     ...checkChange({ ...model, mode: 'native' }, spec.job && previous),
     // A job's settings travel as JSON, which has none of the limits of an old configuration file.
     ...checkConfiguration({ ...model, version: { major: 2, minor: 0 } }),
+    ...(isClusterKnown ? checkEditedValues(model, previous) : []),
     ...checkJarUri(model, spec.job?.jarURI),
     ...(spec.job && isClusterKnown ? checkJob(model, spec.job) : []),
   ];
-  const warnings = isClusterKnown ? [...sessionJobWarnings(model, sessionCluster)] : [];
+  const warnings = [...(isClusterKnown ? sessionJobWarnings(model, sessionCluster) : optionWarnings(spec, undefined))];
   return problems.length > 0 ? { problems, warnings } : { model, problems, warnings };
 }
 
@@ -148,7 +150,7 @@ export function runRequest(
     // This beats the configuration, so it has to be what the spec comes to, with `taskManager.replicas` counted.
     parallelism: model.parallelism,
     flinkConfiguration: takesConfiguration(sessionCluster)
-      ? Object.fromEntries(own.entriesFor(sessionCluster.version))
+      ? Object.fromEntries(own.entriesFor(sessionCluster.version, { over: true }))
       : undefined,
   };
 }

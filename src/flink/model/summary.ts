@@ -43,7 +43,8 @@ export function setupOf(model: ResolvedSpec): RunSetup {
   const version = `${model.version.major}.${model.version.minor}`;
   const forgetsEnd = model.config.flag('job-result-store.delete-on-commit') || undefined;
   const directories = { checkpointDir, savepointDir, durable };
-  return { version, ha, impliedHa, ...directories, checkpointIntervalMs, retainsCheckpoints, forgetsEnd };
+  const kind = { ...(model.batch && { batch: true }), ...(model.interpretsArguments && { interpretsArguments: true }) };
+  return { version, ha, impliedHa, ...directories, checkpointIntervalMs, retainsCheckpoints, forgetsEnd, ...kind };
 }
 
 export const claimsSavepoint = ({ config }: ResolvedSpec): boolean =>

@@ -1,4 +1,5 @@
 import type { Container } from '../../api/kubernetes.js';
+import { leadingSettings } from '../model/arguments.js';
 import type { ResolvedSpec } from '../model/resolved-spec.js';
 import { componentOf, type Role } from '../names.js';
 import { atLeast } from '../version.js';
@@ -19,14 +20,17 @@ function standaloneJobManagerArgs(model: ResolvedSpec, launch: Launch, template:
     return [...(template.args ?? []), 'jobmanager', ...(isHa && !takesProperties ? [`$(${POD_IP})`] : address)];
   }
   const entryClass = entryClassOf(model, launch);
+  const args = (job.args ?? []).map((arg) => (model.interpretsArguments ? arg : literal(arg)));
+  const settings = args.splice(0, model.interpretsArguments ? leadingSettings(args) : 0);
   return [
     'standalone-job',
     ...(entryClass ? ['--job-classname', literal(entryClass)] : []),
     ...(model.config.flag('execution.state-recovery.ignore-unclaimed-state') ? ['--allowNonRestoredState'] : []),
     ...(launch.savepointPath ? ['--fromSavepoint', literal(launch.savepointPath)] : []),
+    ...settings,
     ...address,
     // Without the separator, Flink takes a leading `--host` or `-s` as its own.
-    ...(job.args?.length ? ['--', ...job.args.map(literal)] : []),
+    ...(args.length > 0 ? ['--', ...args] : []),
   ];
 }
 

@@ -28,7 +28,8 @@ export async function sendTrigger(flink: FlinkRest, jobId: string, trigger: Trig
   const request =
     type === 'savepoint'
       ? { triggerId, formatType: format, 'target-directory': directory, 'cancel-job': false }
-      : { triggerId, checkpointType: format };
+      : // From 1.19 Flink refuses INCREMENTAL (FLINK-33723). Before that, it meant the configured type too.
+        { triggerId, checkpointType: format === 'INCREMENTAL' ? 'CONFIGURED' : format };
   await flink.call('POST', `${jobPath(jobId)}/${type}s`, z.unknown(), request);
 }
 

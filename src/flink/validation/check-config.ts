@@ -3,13 +3,12 @@ import type { OptionName } from '../../api/options/table.js';
 import * as is from '../../api/options/types.js';
 import type { Problem } from '../../api/problem.js';
 import { parseMemory } from '../../api/text/quantity.js';
-import { parseMapList } from '../../api/text/structured.js';
 import { type FlinkConfig, flatten } from '../config/config.js';
 import { fitsLegacyFile, isJvmOptions, normalise, readsYaml } from '../config/config-file.js';
-import { isMemoryKey, JOB_ID, MAP_KEYS, MAP_LIST_KEYS, SLOTS, VERTEX_OVERRIDES } from '../config/keys.js';
+import { isMemoryKey, JOB_ID, SLOTS, VERTEX_OVERRIDES } from '../config/keys.js';
 import { type ResolvedSpec, specSettings } from '../model/resolved-spec.js';
-import { EXPOSED_TYPES } from '../objects/objects.js';
-import { PULL_POLICIES } from '../objects/pods.js';
+import { optionNamed } from '../options/options.js';
+import { typeOf } from '../options/values.js';
 
 export const configField = (config: FlinkConfig, key: string): string =>
   `spec.flinkConfiguration.${config.spellingOf(key)}`;
@@ -25,11 +24,14 @@ const size = satisfying('a size, such as 512m or 2Gi', (text) => (parseMemory(te
 const perRole = (...names: string[]) =>
   names.flatMap((name) => [`kubernetes.jobmanager.${name}`, `kubernetes.taskmanager.${name}`]);
 
-/** The settings that the operator acts on, and so has to understand. */
-const TYPES = new Map(
+/** The settings that the operator acts on, and so has to understand, where it takes what Flink's type allows. */
+const ACTED_ON =
+  /^(execution\.(checkpointing\.(interval|timeout)|state-recovery\.ignore-unclaimed-state)|security\.ssl\.rest\.enabled|pipeline\.(global-job-parameters|jobvertex-parallelism-overrides)|kubernetes\.(hostnetwork\.enabled|secrets|env\.secretKeyRef|rest-service\.exposed\.type|container\.image\.pull-policy|[\w-]+\.(labels|annotations|node-selector|tolerations)))$/;
+
+/** The settings of which it takes less. */
+const NARROWED = new Map(
   (
     [
-      [is.duration, ['execution.checkpointing.interval', 'execution.checkpointing.timeout']],
       [is.integer(0), ['execution.checkpointing.tolerable-failed-checkpoints']],
       [is.integer(1), [SLOTS, 'kubernetes.jobmanager.replicas', 'kubernetes.internal.taskmanager.replicas']],
       [
@@ -43,24 +45,18 @@ const TYPES = new Map(
           'high-availability.jobmanager.port',
         ],
       ],
-      [
-        is.flag,
-        [
-          'security.ssl.rest.enabled',
-          'kubernetes.hostnetwork.enabled',
-          'execution.state-recovery.ignore-unclaimed-state',
-        ],
-      ],
       [is.factor, perRole('cpu.limit-factor', 'memory.limit-factor')],
       [satisfying('a number', (text) => Number.isFinite(+text)), [...perRole('cpu.amount'), 'taskmanager.cpu.cores']],
-      [is.oneOf(...EXPOSED_TYPES), ['kubernetes.rest-service.exposed.type']],
-      [is.oneOf(...PULL_POLICIES), ['kubernetes.container.image.pull-policy']],
-      [is.map, MAP_KEYS],
-      [{ expects: 'a list of maps, such as a:1,b:2;a:3,b:4', parse: parseMapList }, MAP_LIST_KEYS],
       [satisfying('32 hexadecimal digits, in quotes', (text) => /^[\da-f]{32}$/i.test(text)), [JOB_ID]],
     ] satisfies [is.OptionType<unknown>, string[]][]
   ).flatMap(([type, keys]) => keys.map((key): [string, is.OptionType<unknown>] => [key, type])),
 );
+
+/** The type of a setting that the operator reads itself, by its current name. Any other value makes a spec invalid. */
+export function strictTypeOf(key: string): is.OptionType<unknown> | undefined {
+  const form = ACTED_ON.test(key) ? optionNamed(key)?.forms[0] : undefined;
+  return form ? typeOf(form) : (NARROWED.get(key) ?? (isMemoryKey(key) ? size : undefined));
+}
 
 export function* checkConfiguration({
   spec,
@@ -76,8 +72,9 @@ export function* checkConfiguration({
   const copied = new Set([...specSettings(spec)].flatMap(([key, value]) => (value === undefined ? [] : [key])));
   for (const [key, value] of config.entries()) {
     const field = configField(config, key);
-    const type = TYPES.get(key) ?? (isMemoryKey(key) ? size : undefined);
-    if (OWNED.includes(key)) {
+    const type = strictTypeOf(key);
+    // Under an old name, such a setting gives way to the operator's.
+    if (OWNED.includes(config.spellingOf(key))) {
       yield { field, message: 'is set by the operator', fix: 'Remove it' };
     } else if (!/^[^#\r\n]{1,1000}$/.test(key) || key.includes(': ') || key !== key.trim()) {
       // The likely cause is a whole `key: value` line in quotes, so the rest may be secret.

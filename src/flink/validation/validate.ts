@@ -5,6 +5,7 @@ import { type ResolvedSpec, type Defaults, resolveCluster } from '../model/resol
 import { checkChange, checkCluster, checkPods } from './check-cluster.js';
 import { checkConfiguration } from './check-config.js';
 import { checkJob, checkLaunch } from './check-job.js';
+import { checkEditedValues } from './check-options.js';
 import { checkResources } from './check-resources.js';
 import { type Warning, warningsAbout } from './warnings.js';
 
@@ -34,6 +35,7 @@ export function validateDeployment(
     ...checkCluster(model),
     ...checkChange(model, previous),
     ...checkConfiguration(model),
+    ...checkEditedValues(model, previous),
     ...checkResources(model),
     ...checkPods(model),
     ...(spec.job ? [...checkJob(model, spec.job), ...checkLaunch(model, spec.job)] : []),

@@ -1,17 +1,20 @@
 // What is legal but probably not what its author meant.
 import type { JobSpec } from '../../api/job.js';
-import { explainIgnored, overlayOptions } from '../../api/options.js';
+import { explainIgnored, OPTION_PREFIX, overlayOptions } from '../../api/options.js';
 import type { Problem } from '../../api/problem.js';
 import { flatten, FlinkConfig } from '../config/config.js';
-import { CHECKPOINT_DIR, currentName, HA_STORAGE_DIR, SAVEPOINT_DIR, SAVEPOINT_PATH } from '../config/keys.js';
+import { CHECKPOINT_DIR, HA_STORAGE_DIR, RUNTIME_MODE, SAVEPOINT_DIR, SAVEPOINT_PATH } from '../config/keys.js';
 import { meaningOf } from '../config/meaning.js';
+import { activeArguments, leadingSettings } from '../model/arguments.js';
 import { outlivesPods } from '../model/durability.js';
 import { type ResolvedSpec, specSettings } from '../model/resolved-spec.js';
 import { usesResources } from '../model/resources.js';
 import { claimsSavepoint } from '../model/summary.js';
-import { ROLES } from '../names.js';
-import { mainContainerOf, specTemplate } from '../objects/pod-template.js';
+import { MAIN_CONTAINER, ROLES } from '../names.js';
+import { mainContainerOf } from '../objects/pod-template.js';
+import { currentName } from '../options/options.js';
 import { configField, optionField } from './check-config.js';
+import { featureWarnings, optionWarnings } from './check-options.js';
 
 /** `reason` is that of the Event which reports it. */
 export type Warning = Problem & {
@@ -22,6 +25,9 @@ export type Warning = Problem & {
     | 'NoHighAvailability'
     | 'EphemeralState'
     | 'IgnoredSetting'
+    | 'UnknownSetting'
+    | 'InvalidSetting'
+    | 'UnsupportedSetting'
     | 'LiteralArgument'
     | 'IgnoredOption'
     | 'AutoscalerUnavailable'
@@ -50,6 +56,15 @@ function* aboutState(model: ResolvedSpec, job: JobSpec): Iterable<Warning> {
       field: 'spec.job.upgradeMode',
       message: `is omitted, but the job's state outlives its pods, so upgrades keep it as in ${upgradeMode} mode`,
       fix: `Set it to ${upgradeMode}, or to stateless to discard state`,
+    };
+  }
+  if (model.batch) {
+    if (upgradeMode === 'stateless') return;
+    yield {
+      reason: 'ConflictingSettings',
+      field: 'spec.job.upgradeMode',
+      message: `cannot keep state, since Flink takes no snapshot of a job whose ${RUNTIME_MODE} is BATCH`,
+      fix: 'Set it to stateless',
     };
   }
   if (upgradeMode !== 'stateless' && ha.type === 'none') {
@@ -91,13 +106,33 @@ function* aboutJob(model: ResolvedSpec, job: JobSpec): Iterable<Warning> {
   if (claimsSavepoint(model)) {
     yield { reason, field: configField(config, claimMode), message: 'is reset to NO_CLAIM by a standalone JobManager' };
   }
-  const variables = new Set(
-    mainContainerOf(specTemplate(spec, 'jobManager', model.options)).env?.map(({ name }) => name),
-  );
-  for (const [index, arg] of (job.args ?? []).entries()) {
-    if (![...arg.matchAll(/\$\(([\w.-]+)\)/g)].some(([, name]) => variables.has(name!))) continue;
-    const message = 'refers to an environment variable, but reaches the job as written';
-    yield { reason: 'LiteralArgument', field: `spec.job.args[${index}]`, message, fix: 'Read the variable in the job' };
+  yield* aboutArguments(model, job);
+}
+
+/** The options of Flink's standalone entry point, other than `-D`. */
+const ENTRY_POINT_OPTION =
+  /^(-(h|r|s|n|j|jid|c)|--?(host|webui-port|fromSavepoint|allowNonRestoredState|job-classname|job-id|jars|configDir)|--)(=|$)/;
+
+/** Where a standalone job's arguments mean something else under the Apache operator. */
+function* aboutArguments(model: ResolvedSpec, { args = [] }: JobSpec): Iterable<Warning> {
+  const [reason, option] = ['LiteralArgument', 'job.args.interpreted'] as const;
+  for (const [index, by] of model.options[option] === undefined ? activeArguments(model) : []) {
+    const effect = by === 'flink' ? 'is a setting of the JobManager' : "gets an environment variable's value";
+    yield {
+      reason,
+      field: `spec.job.args[${index}]`,
+      message: `${effect} in a job taken over from the Apache operator, but reaches any other job as written`,
+      fix: `Set ${OPTION_PREFIX}${option} to true for the former, or to false for the latter`,
+    };
+  }
+  const first = leadingSettings(args);
+  if (model.options[option] !== false && ENTRY_POINT_OPTION.test(args[first] ?? '')) {
+    yield {
+      reason,
+      field: `spec.job.args[${first}]`,
+      message: 'reaches the job, while under the Apache operator Flink takes it as an option of its own',
+      fix: `Use the spec's field for it, or set ${OPTION_PREFIX}${option} to false if it is the job's`,
+    };
   }
 }
 
@@ -124,6 +159,43 @@ function* aboutConfiguration({ spec, options }: ResolvedSpec): Iterable<Warning>
   }
 }
 
+const flinkProperties = (field: string): Warning => ({
+  reason: 'IgnoredSetting',
+  field,
+  message:
+    "sets FLINK_PROPERTIES, which the image's entry point cannot apply, since the configuration file is read-only",
+  fix: 'Move the settings to spec.flinkConfiguration',
+});
+
+/** The operator reads a cluster's HA metadata with a client of its own. */
+function* aboutZooKeeper({ ha, config }: ResolvedSpec): Iterable<Warning> {
+  if (ha.type !== 'zookeeper') return;
+  const jvmKeys = ['env.java.opts.all', 'env.java.opts.jobmanager'];
+  const contexts = config.get('security.kerberos.login.contexts')?.split(/\s*,\s*/) ?? [];
+  const usesSasl = !config.flag('zookeeper.sasl.disable');
+  // A digest among the client's credentials is one that the operator sends too.
+  const hasDigest = !!config.get('high-availability.zookeeper.client.authorization');
+  const acl = 'high-availability.zookeeper.client.acl';
+  const signs = {
+    SASL: [
+      contexts.includes(config.get('zookeeper.sasl.login-context-name') ?? 'Client') &&
+        'security.kerberos.login.contexts',
+      config.get(acl)?.toLowerCase() === 'creator' && !hasDigest && acl,
+      ...jvmKeys.filter((key) => /-Dzookeeper\.sasl\.client(config=|=true)/.test(config.get(key) ?? '')),
+    ].find((key) => usesSasl && key),
+    TLS: jvmKeys.find((key) => config.get(key)?.includes('-Dzookeeper.client.secure=true')),
+  };
+  for (const [protocol, key] of Object.entries(signs)) {
+    if (!key) continue;
+    yield {
+      reason: 'UnsupportedSetting',
+      field: configField(config, key),
+      message: `has Flink use ${protocol} with ZooKeeper, which the operator cannot, so it may fail to read or remove the HA metadata`,
+      fix: 'Use Kubernetes HA, or let the operator in on a plain port with high-availability.zookeeper.client.authorization',
+    };
+  }
+}
+
 function* aboutPods({ spec, options, config, mode }: ResolvedSpec): Iterable<Warning> {
   for (const role of ROLES) {
     if (usesResources(spec[role]) && Object.keys(spec[role]?.resource ?? {}).length > 0) {
@@ -136,10 +208,20 @@ function* aboutPods({ spec, options, config, mode }: ResolvedSpec): Iterable<War
     if (pod?.serviceAccountName && pod.serviceAccountName !== spec.serviceAccount) {
       yield disagreement(`${field}.serviceAccountName`, 'spec.serviceAccount');
     }
+    const variable =
+      mainContainerOf(holder?.podTemplate).env?.findIndex(({ name }) => name === 'FLINK_PROPERTIES') ?? -1;
+    if (variable >= 0) {
+      const container = pod?.containers?.findIndex(({ name }) => name === MAIN_CONTAINER);
+      yield flinkProperties(`${field}.containers[${container}].env[${variable}]`);
+    }
     if (pod?.hostNetwork && mode === 'native' && !config.flag('kubernetes.hostnetwork.enabled')) {
       const fix = 'Set kubernetes.hostnetwork.enabled';
       yield { reason: 'IgnoredSetting', field: `${field}.hostNetwork`, message: 'is ignored in native mode', fix };
     }
+  }
+  for (const owner of ['master', 'taskmanager']) {
+    const key = `containerized.${owner}.env.FLINK_PROPERTIES`;
+    if (config.get(key)) yield flinkProperties(configField(config, key));
   }
   if (spec.ingress && !options['ingress.manage']) {
     yield {
@@ -154,5 +236,8 @@ export function* warningsAbout(model: ResolvedSpec): Iterable<Warning> {
   const { job } = model.spec;
   if (job) yield* [...aboutState(model, job), ...aboutJob(model, job)];
   yield* aboutConfiguration(model);
+  yield* optionWarnings(model.spec, model.version);
+  yield* featureWarnings(model);
+  yield* aboutZooKeeper(model);
   yield* aboutPods(model);
 }

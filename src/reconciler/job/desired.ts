@@ -28,7 +28,7 @@ export function desiredStateOf(job: Job): DesiredState {
   // A session job's directories may be its cluster's, so while that is missing nothing can be said of them.
   // A resource that is being deleted starts no other run, and its options must stay open to edits.
   const mayRunAgain = job.jobKind.sessionCluster?.state !== 'missing' && job.deletedAt === undefined;
-  if (mayRunAgain && lacksDirectories(model, job.record, job.resolve))
+  if (mayRunAgain && lacksDirectories(model, job.record, job.resolve, job.state.lastReconciled?.spec))
     return { revision, problems: [directoriesLost(model, job.record)], warnings };
-  return { revision, problems, warnings, resolved: job.apply(keepAutoscaling, job.withHa(model), job.resolve) };
+  return { revision, problems, warnings, resolved: job.apply(keepAutoscaling, job.asDeployed(model), job.resolve) };
 }

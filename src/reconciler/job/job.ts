@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { DeploymentSpec } from '../../api/flink-deployment.js';
 import type { OwnerReference } from '../../api/kubernetes.js';
 import { DEFAULT_OPTIONS, type Options } from '../../api/options.js';
+import { withInterpretedArguments } from '../../flink/model/arguments.js';
 import { withImpliedHa } from '../../flink/model/implied-ha.js';
 import type { ResolvedSpec } from '../../flink/model/resolved-spec.js';
 import { redactor } from '../../flink/redact.js';
@@ -115,7 +116,7 @@ export class Job {
   readonly resolve = (spec: DeploymentSpec): ResolvedSpec => {
     // Quick, since the specs of one pass share their large parts.
     let known = this.#resolved.find((earlier) => isDeepStrictEqual(earlier.spec, spec));
-    if (!known) this.#resolved.push((known = { spec, resolved: this.withHa(this.jobKind.resolve(spec)) }));
+    if (!known) this.#resolved.push((known = { spec, resolved: this.asDeployed(this.jobKind.resolve(spec)) }));
     return known.resolved;
   };
 
@@ -124,8 +125,11 @@ export class Job {
     return withDirectories(this.resolve(spec), this.record, this.resolve);
   }
 
-  withHa(resolved: ResolvedSpec): ResolvedSpec {
-    return (this.impliesHa ?? this.record.run?.setup.impliedHa) ? withImpliedHa(resolved) : resolved;
+  /** With what a spec does not say, and a run takes over from the one before. */
+  asDeployed(resolved: ResolvedSpec): ResolvedSpec {
+    const setup = this.record.run?.setup;
+    const model = setup?.interpretsArguments ? withInterpretedArguments(resolved) : resolved;
+    return (this.impliesHa ?? setup?.impliedHa) ? withImpliedHa(model) : model;
   }
 
   /** The cluster that the job runs on. */

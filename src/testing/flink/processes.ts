@@ -5,7 +5,7 @@ import type { Host } from '../workloads/kubelet.js';
 import { isGated } from './gate/gate.js';
 import type { Job } from './job.js';
 import { JobManager } from './job-manager.js';
-import { commandOf, readLaunch, type Command, type Launch } from './launch.js';
+import { commandOf, isAtLeast, readLaunch, type Command, type Launch } from './launch.js';
 import { answerRest } from './rest.js';
 import { SlotPool } from './slot-pool.js';
 import { slotsPerTaskManager } from './task-manager-pods.js';
@@ -61,7 +61,11 @@ export class Processes {
   readonly serve: PodServer = (pod, { port, secure }, request) => {
     const { launch, election } = this.#listening.get(pod.metadata.uid!) ?? {};
     if (!launch || port !== (launch.settings.number('rest.bind-port', 'rest.port') ?? 8081)) return undefined;
-    const usesTls = /^true$/i.test(launch.settings.text('security.ssl.rest.enabled', 'security.ssl.enabled') ?? '');
+    const tlsKeys = [
+      'security.ssl.rest.enabled',
+      ...(isAtLeast(launch.version, '2.0') ? [] : ['security.ssl.enabled']),
+    ];
+    const usesTls = /^true$/i.test(launch.settings.text(...tlsKeys) ?? '');
     if (secure && !usesTls) throw unreachable('tls: first record does not look like a TLS handshake');
     if (usesTls && !secure) return { status: 301, body: '' };
     if (election?.leader) return answerRest(election.leader, request);

@@ -92,7 +92,7 @@ export const actions: Routes = {
 
   'POST /jobs/:jobId/checkpoints': (call) => {
     const { checkpointType, triggerId } = bodyOf(call, ['checkpointType', 'triggerId']);
-    if (checkpointType === 'INCREMENTAL' && isAtLeast(call.jobManager.launch.version, '2.0')) {
+    if (checkpointType === 'INCREMENTAL' && isAtLeast(call.jobManager.launch.version, '1.19')) {
       throw new RestError(
         500,
         'java.lang.IllegalStateException: Flink does not support triggering incremental checkpoint explicitly.',

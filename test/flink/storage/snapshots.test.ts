@@ -54,10 +54,12 @@ describe('survey', () => {
       expect({ runs, lookalikes }).to.deep.equal({ runs: [JOB], lookalikes: [LOOKALIKE] });
     });
 
-    it('finds checkpoints that are not filed by job', async () => {
-      const tenant = mounted(folder({ 'cp/chk-3/_metadata': 1 }), { 'execution.checkpointing.create-subdir': 'false' });
-      expect((await search(tenant, 'file:///data')).snapshots[0]).to.include({ path: 'file:///data/cp/chk-3' });
-    });
+    for (const key of ['execution.checkpointing.create-subdir', 'state.checkpoints.create-subdir']) {
+      it(`finds checkpoints that ${key} does not file by job`, async () => {
+        const tenant = mounted(folder({ 'cp/chk-3/_metadata': 1 }), { [key]: 'false' });
+        expect((await search(tenant, 'file:///data')).snapshots[0]).to.include({ path: 'file:///data/cp/chk-3' });
+      });
+    }
 
     it('takes a directory that Flink has not made yet for empty', async () =>
       expect((await search(mounted(folder()), 'file:///data/new')).folders).to.deep.equal([]));

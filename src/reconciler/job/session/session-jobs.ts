@@ -31,7 +31,7 @@ export async function readSessionJobs({
         const { resolve, parse } = sessionJobKind(resource, { ...sessionCluster, model });
         const parsed = parse(resource.spec);
         const spec = 'spec' in parsed ? parsed.spec : reconciled?.spec;
-        return !!spec && lacksDirectories(resolve(spec), record, resolve);
+        return !!spec && lacksDirectories(resolve(spec), record, resolve, reconciled?.spec);
       };
       return {
         name: resource.metadata.name,

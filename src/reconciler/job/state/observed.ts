@@ -116,7 +116,11 @@ function updateEnd(
   }
   // A job that finishes deletes its own checkpoints, but Flink does not say so of one that it recovered through HA.
   const wentWithIt = job.state === 'FINISHED' && !latest.isSavepoint && !!latest.path?.includes(job.id);
-  const restore = restorePointAt({ ...latest, discarded: latest.discarded || wentWithIt });
+  const left = restorePointAt({ ...latest, discarded: latest.discarded || wentWithIt });
+  // Only its directories made it count as stateful. It has read all its input, and Flink has kept nothing to go on from.
+  const isDone =
+    job.state === 'FINISHED' && !latest.isSavepoint && !record.upgradeMode && !record.stop && !record.run?.stopSent;
+  const restore: RestorePoint = isDone && knowsAll && left.from === 'unknown' ? { from: 'empty' } : left;
   if (record.run && latest.path) record.run.lastCheckpoint = { id: latest.id, path: latest.path };
   setRestorePoint(draft, restore, true);
   if (record.stop) return;

@@ -2,6 +2,7 @@ import type { DeploymentSpec, DeploymentStatus } from '../../../api/flink-deploy
 import type { JobState, JobStatus, ReconciliationStatus, UpgradeMode } from '../../../api/job.js';
 import { parseRecord, RECORD_KEY, type OperatorRecord, type RestorePoint, type RunSetup } from '../../../api/record.js';
 import { finalizerOf } from '../../../flink/kinds.js';
+import { withInterpretedArguments } from '../../../flink/model/arguments.js';
 import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import { setupOf } from '../../../flink/model/summary.js';
 import { LAST_STATE_MARKER } from '../../../flink/names.js';
@@ -147,7 +148,8 @@ function fromApacheFields(
   const { deployed } = viewOf(stored, parse, resolve);
   const ran =
     !stopped && (job.state !== 'RECONCILING' || reconciliation.lastStableSpec === reconciliation.lastReconciledSpec);
-  record.run = deployed && { setup: setupOf(deployed), ranSince: ran ? Number(job.startTime ?? 0) : undefined };
+  const setup = deployed && setupOf(withInterpretedArguments(deployed));
+  record.run = setup && { setup, ranSince: ran ? Number(job.startTime ?? 0) : undefined };
   return stored;
 }
 

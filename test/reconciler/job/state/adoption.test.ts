@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import { flinkDeployments } from '../../../../src/flink/kinds.js';
 import { configMaps, deployments } from '../../../../src/kube/kinds.js';
 import { VERTEX_ID } from '../../../../src/testing/flink/rest-reads.js';
+import { mainContainer } from '../../../flink/specs.js';
 import { Rig } from '../../../support/rig.js';
 
 const MARKER = 'KUBERNETES_OPERATOR_LAST_STATE';
@@ -271,4 +272,41 @@ describe('what we leave for the Apache operator', () => {
       });
     });
   }
+});
+
+describe("a standalone job's arguments", () => {
+  const args = ['-D', 'pipeline.name=from-args', '--password', '$(PW)'];
+  const interpreted = ['--password', 'sesame'];
+  const standalone = (option?) => ({
+    mode: 'standalone',
+    podTemplate: mainContainer({ env: [{ name: 'PW', value: 'sesame' }] }),
+    job: { args },
+    config: option === undefined ? {} : { 'kubernetes.operator.job.args.interpreted': option },
+  });
+  async function argsAfterRestart(rig) {
+    const runs = rig.runs().length;
+    rig.restart();
+    await rig.readyAfterRuns(runs + 1);
+    return rig.runs().at(-1).args;
+  }
+
+  it('keep the meaning that they had under the Apache operator, until the option says otherwise', async () => {
+    const { rig, leave } = await underApache(standalone());
+    await leave();
+    await rig.ready();
+    expect(rig.runs()).to.have.length(1);
+    expect(await argsAfterRestart(rig)).to.eql(interpreted);
+    expect(rig.status().jobStatus.jobName).to.equal('from-args');
+    expect(await argsAfterRestart(rig)).to.eql(interpreted);
+    rig.edit({ flinkConfiguration: standalone(false).config });
+    expect(await argsAfterRestart(rig)).to.eql(args);
+  });
+
+  it('reach any other job as written, until the option says otherwise', async () => {
+    const rig = await Rig.start();
+    await rig.deploy(standalone());
+    expect(await argsAfterRestart(rig)).to.eql(args);
+    rig.edit({ flinkConfiguration: standalone(true).config });
+    expect(await argsAfterRestart(rig)).to.eql(interpreted);
+  });
 });
