@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { type CustomResource, FlinkConfiguration, Nonce, PodTemplate, Quantities, TextMap } from './fields.js';
 import { CommonStatus, JobSpec } from './job.js';
-import { type Parsed, parseSpec } from './parse.js';
+import { type Parsed, type ParseOptions, parseSpec } from './parse.js';
 
 export type { PodTemplate };
 
@@ -18,7 +18,13 @@ export const RoleSpec = z
       .partial()
       .describe("CPU and memory of each pod. Memory takes Flink's or Kubernetes' units."),
     resources: z
-      .object({ requests: Quantities, limits: Quantities })
+      .object({
+        requests: Quantities,
+        limits: Quantities,
+        claims: z
+          .array(z.object({ name: z.string(), request: z.string() }).partial())
+          .describe("Has no effect, as under the Apache operator. Put claims in the pod template's container."),
+      })
       .partial()
       .describe('Requests and limits of each pod. Replaces resource.'),
     replicas: z.int(),
@@ -71,4 +77,5 @@ export type DeploymentStatus = z.infer<typeof DeploymentStatus>;
 
 export type FlinkDeployment = CustomResource<DeploymentStatus>;
 
-export const parseDeploymentSpec = (raw: unknown): Parsed<DeploymentSpec> => parseSpec(DeploymentSpec, raw);
+export const parseDeploymentSpec = (raw: unknown, options?: ParseOptions): Parsed<DeploymentSpec> =>
+  parseSpec(DeploymentSpec, raw, options);

@@ -4,7 +4,14 @@ import { isRecord } from './text/structured.js';
 
 /** Status holds two more copies of the spec, and etcd refuses an object above 1.5 MiB. */
 export const MAX_SPEC_SIZE = 480 * 1024;
+/** `kubectl apply` keeps a further copy of a spec up to this size, in an annotation. */
+const MAX_APPLIED_SIZE = 256 * 1024;
 export const MAX_SPEC_DEPTH = 32;
+
+export interface ParseOptions {
+  /** It comes from a status, which has room for it. */
+  isStored?: boolean;
+}
 
 export type Parsed<Spec> =
   | { spec: Spec }
@@ -17,12 +24,12 @@ export type Parsed<Spec> =
 class LimitExceeded extends Error {}
 
 /** A copy without nulls, which Java writes for absent fields. It stops at the limits, however large the input. */
-function withoutNulls(raw: unknown): unknown {
+function withoutNulls(raw: unknown, maxSize: number): unknown {
   let size = 0;
   // In flinkConfiguration a null is a value, and flattening repeats the keys above each value.
   const copy = (value: unknown, depth: number, configPrefix?: number): unknown => {
     size += 2 + (typeof value === 'string' ? value.length : 0) + (configPrefix ?? 0);
-    if (size > MAX_SPEC_SIZE) throw new LimitExceeded(`is larger than ${MAX_SPEC_SIZE / 1024} KiB`);
+    if (size > maxSize) throw new LimitExceeded(`is larger than ${MAX_SPEC_SIZE / 1024} KiB`);
     if (depth > MAX_SPEC_DEPTH) throw new LimitExceeded(`is nested more than ${MAX_SPEC_DEPTH} levels deep`);
     if (Array.isArray(value)) return value.map((item) => copy(item, depth + 1, configPrefix && 1));
     if (!isRecord(value)) return value;
@@ -36,6 +43,23 @@ function withoutNulls(raw: unknown): unknown {
     return Object.fromEntries(entries);
   };
   return copy(raw, 0);
+}
+
+/** The API server writes each of these as a six-byte escape. */
+const ESCAPED_BY_GO = /[<>&\u2028\u2029]/g;
+const bytesInEtcd = (json: string) => Buffer.byteLength(json.replace(ESCAPED_BY_GO, '\\u0000'));
+
+/** Each copy of a spec is JSON inside a JSON string, where a quote or a backslash takes twice the room. */
+function checkRoom(spec: unknown): void {
+  const json = JSON.stringify(spec ?? {});
+  // No character grows more than sixfold.
+  if (json.length * 6 * 4 <= MAX_SPEC_SIZE * 3) return;
+  const [own, copy] = [bytesInEtcd(json), bytesInEtcd(JSON.stringify(json))];
+  const isApplied = Buffer.byteLength(json) <= MAX_APPLIED_SIZE;
+  const size = isApplied ? copy + own / 3 : copy;
+  if (size <= MAX_SPEC_SIZE) return;
+  const counted = `${Math.ceil(size / 1024)} KiB as it is stored, with its quotes and special characters escaped`;
+  throw new LimitExceeded(`is larger than ${MAX_SPEC_SIZE / 1024} KiB: it takes ${counted}`);
 }
 
 const TYPE_NAMES: Record<string, string> = {
@@ -67,10 +91,12 @@ function remove(value: unknown, [step, ...rest]: PropertyKey[]): void {
   else delete value[step];
 }
 
-export function parseSpec<Spec>(schema: z.ZodType<Spec>, raw: unknown): Parsed<Spec> {
+export function parseSpec<Spec>(schema: z.ZodType<Spec>, raw: unknown, { isStored }: ParseOptions = {}): Parsed<Spec> {
   let input: unknown;
   try {
-    input = withoutNulls(raw ?? undefined);
+    // The operator adds a few fields to a spec that it stores.
+    input = withoutNulls(raw ?? undefined, MAX_SPEC_SIZE * (isStored ? 2 : 1));
+    if (!isStored) checkRoom(input);
   } catch (error) {
     if (error instanceof LimitExceeded) return { problems: [{ field: 'spec', message: error.message }] };
     throw error;

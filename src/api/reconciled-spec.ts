@@ -1,5 +1,5 @@
 import type { DeploymentSpec } from './flink-deployment.js';
-import type { Parsed } from './parse.js';
+import type { Parsed, ParseOptions } from './parse.js';
 import { describeProblem } from './problem.js';
 import { parseJson } from './text/json.js';
 
@@ -14,11 +14,14 @@ export class UnreadableStatusError extends Error {
   override readonly name = 'UnreadableStatusError';
 }
 
-export function parseReconciledSpec(text: string, parse: (spec: unknown) => Parsed<DeploymentSpec>): ReconciledSpec {
+export function parseReconciledSpec(
+  text: string,
+  parse: (spec: unknown, options: ParseOptions) => Parsed<DeploymentSpec>,
+): ReconciledSpec {
   try {
     const stored = parseJson(text) as { spec?: unknown; resource_metadata?: { firstDeployment?: boolean } };
     // Early Apache releases stored the bare spec.
-    const parsed = parse(stored.resource_metadata ? stored.spec : stored);
+    const parsed = parse(stored.resource_metadata ? stored.spec : stored, { isStored: true });
     if ('problems' in parsed) throw new Error(parsed.problems.map(describeProblem).join('; '));
     return { spec: parsed.spec, firstDeployment: stored.resource_metadata?.firstDeployment ?? false };
   } catch (error) {

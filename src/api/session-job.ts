@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { type CustomResource, FlinkConfiguration, Nonce } from './fields.js';
 import { CommonStatus, JobSpec } from './job.js';
-import { type Parsed, parseSpec } from './parse.js';
+import { type Parsed, type ParseOptions, parseSpec } from './parse.js';
 
 export const SessionJobSpec = z
   .object({
@@ -18,4 +18,5 @@ export type SessionJobStatus = CommonStatus;
 
 export type FlinkSessionJob = CustomResource<SessionJobStatus>;
 
-export const parseSessionJobSpec = (raw: unknown): Parsed<SessionJobSpec> => parseSpec(SessionJobSpec, raw);
+export const parseSessionJobSpec = (raw: unknown, options?: ParseOptions): Parsed<SessionJobSpec> =>
+  parseSpec(SessionJobSpec, raw, options);

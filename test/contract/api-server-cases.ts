@@ -124,6 +124,28 @@ export function apiServerContract(connect) {
     await client.delete(namespaces, { name: namespace });
   });
 
+  describe('sizes', () => {
+    const holding = (text) => ({ metadata: meta(), spec: { free: { text } } });
+
+    it('stores nothing above 1.5 MiB, with escapes counted, though a dry run passes', async () => {
+      await client.create(widgets, holding('x'.repeat(1_560_000)));
+      for (const text of ['x'.repeat(1_580_000), '<'.repeat(264_000)]) {
+        await client.create(widgets, holding(text), { dryRun: true });
+        expect(await refusal(client.create(widgets, holding(text)))).to.include({
+          status: 500,
+          detail: 'etcdserver: request is too large',
+        });
+      }
+    });
+
+    it('refuses a ConfigMap above 1 MiB', async () => {
+      const { status, detail } = await refusal(
+        client.create(configMaps, { metadata: meta(), data: { a: 'x'.repeat(2 ** 20 + 1) } }),
+      );
+      expect([status, /Too long/.test(detail)]).to.deep.equal([422, true]);
+    });
+  });
+
   describe('access reviews', () => {
     const resourceAttributes = { namespace, verb: 'create', resource: 'configmaps' };
     const spec = { user: 'someone', groups: ['system:masters'], resourceAttributes };

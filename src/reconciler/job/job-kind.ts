@@ -4,7 +4,7 @@ import {
   type DeploymentStatus,
   type FlinkDeployment,
 } from '../../api/flink-deployment.js';
-import type { Parsed } from '../../api/parse.js';
+import type { Parsed, ParseOptions } from '../../api/parse.js';
 import { flinkDeployments } from '../../flink/kinds.js';
 import { resolveCluster, type ResolvedSpec, type Defaults } from '../../flink/model/resolved-spec.js';
 import { validateDeployment, type Validation } from '../../flink/validation/validate.js';
@@ -19,7 +19,7 @@ export interface JobKind {
   kind: Kind<JobResource>;
   /** The session cluster that the job runs on. Absent for a resource that has its own cluster. */
   sessionCluster?: SessionCluster;
-  parse: (spec: unknown) => Parsed<DeploymentSpec>;
+  parse: (spec: unknown, options?: ParseOptions) => Parsed<DeploymentSpec>;
   resolve: (spec: DeploymentSpec) => ResolvedSpec;
   validate: (spec: unknown, previous?: DeploymentSpec) => Validation;
   /** Turn the status as stored into the form that a pass works on, and back. */

@@ -8,6 +8,7 @@ const DNS_SUBDOMAIN = /^(?=.{1,253}$)[a-z\d]([-a-z\d]*[a-z\d])?(\.[a-z\d]([-a-z\
 const QUALIFIED_NAME = /^([a-z\d]([-a-z\d.]{0,251}[a-z\d])?\/)?[A-Za-z\d]([-\w.]{0,61}[A-Za-z\d])?$/;
 const LABEL_VALUE = /^([A-Za-z\d]([-\w.]{0,61}[A-Za-z\d])?)?$/;
 const NAMES: Record<string, RegExp> = { namespaces: DNS_LABEL, services: /^[a-z]([-a-z\d]{0,61}[a-z\d])?$/ };
+const CONFIG_MAP_BYTES = 1_048_576;
 const ANNOTATIONS_BYTES = 262_144;
 
 /** Go leaves an empty map or list out of its JSON. */
@@ -67,7 +68,12 @@ export function* problemsOf(type: ResourceType, object: api.KubeObject, before?:
     yield 'metadata.finalizers: Forbidden: no new finalizers can be added if the object is being deleted';
   }
 
-  if (type.resource === 'configmaps') requireText('data', (object as api.ConfigMap).data);
+  if (type.resource === 'configmaps') {
+    const { data = {} } = object as api.ConfigMap;
+    requireText('data', data);
+    if (Buffer.byteLength(Object.values(data).join('')) > CONFIG_MAP_BYTES)
+      yield `[]: Too long: may not be more than ${CONFIG_MAP_BYTES} bytes`;
+  }
   if (type.resource === 'pods') yield* podProblems('spec', (object as api.Pod).spec);
   if (type.resource === 'deployments.apps') yield* deploymentProblems(object, before);
   if (type.kind === 'CustomResourceDefinition') {

@@ -97,7 +97,7 @@ export class Registry {
     if (resourceVersion) throw new Refusal(500, 'resourceVersion should not be set on objects to be created', '');
     const existing = this.store.get(type.resource, metadata);
     if (existing) throw alreadyExists(type, metadata.name, !!existing.metadata.deletionTimestamp);
-    return (dryRun ? object : this.store.commit(type, object)) as T;
+    return (dryRun ? object : this.store.commit(type, fitForEtcd(object))) as T;
   }
 
   /** `part` is what the write may change; the rest stays as it is stored. */
@@ -127,7 +127,7 @@ export class Registry {
       next = { ...next, metadata: { ...next.metadata, generation: generation + 1 } };
     }
     if (dryRun) return next as T;
-    if (!isReleased(next)) return this.store.commit(type, next) as T;
+    if (!isReleased(next)) return this.store.commit(type, fitForEtcd(next)) as T;
     // Watchers never see the write that removed the last finalizer, only the object going.
     this.store.commit(type, before, true);
     return next as T;
@@ -190,6 +190,18 @@ export class Registry {
     if (all.length > 0) throw invalid(type, object.metadata.name, all);
     return object;
   }
+}
+
+/** etcd's default `--max-request-bytes`. A dry run never gets that far. */
+const ETCD_LIMIT_BYTES = 1.5 * 2 ** 20;
+
+function fitForEtcd(object: KubeObject): KubeObject {
+  const json = JSON.stringify(object);
+  // Go writes each of these as a six-byte escape.
+  const isTooLarge =
+    json.length * 6 > ETCD_LIMIT_BYTES && Buffer.byteLength(json.replace(/[<>&]/g, '\\u0000')) > ETCD_LIMIT_BYTES;
+  if (isTooLarge) throw new Refusal(500, 'etcdserver: request is too large', '');
+  return object;
 }
 
 const isReleased = ({ metadata }: KubeObject) => metadata.deletionGracePeriodSeconds === 0 && !metadata.finalizers;
