@@ -180,6 +180,16 @@ spec:
                           type: object
                           additionalProperties:
                             x-kubernetes-preserve-unknown-fields: true
+                        claims:
+                          description: Has no effect, as under the Apache operator. Put claims in the pod template's container.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                              request:
+                                type: string
                     replicas:
                       type: integer
                     podTemplate:
@@ -211,6 +221,16 @@ spec:
                           type: object
                           additionalProperties:
                             x-kubernetes-preserve-unknown-fields: true
+                        claims:
+                          description: Has no effect, as under the Apache operator. Put claims in the pod template's container.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                              request:
+                                type: string
                     replicas:
                       type: integer
                     podTemplate:

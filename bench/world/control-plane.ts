@@ -29,6 +29,7 @@ export const BLUE_GREEN = {
 };
 const KEYS = {
   Pod: 'pods',
+  Service: 'services/specs',
   Deployment: 'deployments',
   FlinkDeployment: 'flink.apache.org/flinkdeployments',
 };

@@ -3,6 +3,7 @@ import type { Deployment, KubeObject } from '../../src/api/kubernetes.js';
 import { flinkDeployments, finalizerOf } from '../../src/flink/kinds.js';
 import { resolveCluster } from '../../src/flink/model/resolved-spec.js';
 import { buildCluster } from '../../src/flink/objects/objects.js';
+import { asDependentOf } from '../../src/service/submission.js';
 import { recordedByApache } from './apache-status.js';
 import { podsOf, statusOf, withManagedFields } from './objects.js';
 
@@ -107,7 +108,7 @@ export class Fleet {
         status: this.#status(index, spec),
       });
 
-      const { jobManager, taskManager } = buildCluster(resolveCluster(metadata, spec as never, defaults), {
+      const { jobManager, taskManager, dependents } = buildCluster(resolveCluster(metadata, spec as never, defaults), {
         clusterId: name,
         runId: uid,
         generation: 1,
@@ -118,6 +119,9 @@ export class Fleet {
         const deployment: Deployment = stored(built);
         yield withManagedFields({ ...deployment, status: statusOf(deployment, creationTimestamp) });
         for (const pod of podsOf(deployment, creationTimestamp)) yield withManagedFields(stored(pod));
+        // The operator would put a missing REST Service back.
+        const restService = built === jobManager && dependents.find(({ metadata }) => metadata.name === `${name}-rest`);
+        if (restService) yield withManagedFields(stored(asDependentOf(deployment.metadata, restService)));
       }
     }
   }

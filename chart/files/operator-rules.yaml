@@ -27,13 +27,14 @@
 - apiGroups: ['']
   resources: [pods/log]
   verbs: [get]
+# It watches its ConfigMaps, Services and Ingresses, to put back one that is deleted.
 - apiGroups: ['']
   resources: [configmaps]
-  verbs: [get, list, create, update, patch, delete]
+  verbs: [get, list, watch, create, update, patch, delete]
 # A warm upgrade turns the REST Service to the new cluster.
 - apiGroups: ['']
   resources: [services]
-  verbs: [get, create, patch, delete]
+  verbs: [get, list, watch, create, patch, delete]
 # It reads the Secrets that a spec refers to, and creates one for a keytab.
 - apiGroups: ['']
   resources: [secrets]
@@ -53,7 +54,7 @@
   verbs: [get, list, create, patch]
 - apiGroups: [networking.k8s.io]
   resources: [ingresses]
-  verbs: [get, create, update, delete]
+  verbs: [get, list, watch, create, update, delete]
 # It asks whether a job's service account may use ConfigMaps before it gives the job Kubernetes HA.
 - apiGroups: [authorization.k8s.io]
   resources: [localsubjectaccessreviews]

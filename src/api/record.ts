@@ -52,6 +52,8 @@ const runSchema = z.object({
   setup: setupSchema,
   /** The JobManager Deployment that may run it. Any other of that name is a stray. */
   deploymentUid: z.string().optional(),
+  /** Names its result store. Absent where another operator or an earlier release launched the cluster. */
+  runId: z.string().optional(),
   /** On a session cluster or a warm one, the JobManager process that the job was submitted to. */
   process: z.string().optional(),
   /** The job has yet to be seen on its warm cluster. */
@@ -172,6 +174,7 @@ export const recordSchema = z.object({
       ha: haSchema,
       at: z.number(),
       deploymentUid: z.string().optional(),
+      runId: z.string().optional(),
     })
     .optional(),
   /** A cluster that is to be removed, with its HA metadata if `ha` is given. `error` is why it is still there. */

@@ -3,6 +3,9 @@ import { Nonce } from './fields.js';
 import { JobState, ReconciliationStatus } from './job.js';
 import { readerOf, recordSchema, setupSchema, type OperatorRecord } from './record.js';
 
+/** Its value is the kind of the resource. */
+export const RESTORE_RECORD_LABEL = 'flink-lifecycle-operator/restore-record';
+
 const restoreRecordSchema = z.object({
   version: z.literal(2),
   /** The part of the operator's record that tells where the job and its state are. */
@@ -47,6 +50,12 @@ export type SavedRecord = RestoreRecord | 'none' | 'never-started' | 'unreadable
 /** A FlinkSessionJob may have the same name as a FlinkDeployment, so theirs differ. */
 export const restoreRecordName = (name: string, isSessionJob: boolean): string =>
   isSessionJob ? `${name.slice(0, 230)}.job-restore-record` : `${name}-restore-record`;
+
+/** The resource that `restoreRecordName` gave this name for. */
+export function ownerOfRestoreRecord(recordName: string): { name: string; isSessionJob: boolean } {
+  const name = recordName.replace(/(\.job)?-restore-record$/, '');
+  return { name, isSessionJob: recordName === restoreRecordName(name, true) };
+}
 
 /** Whether the restore record was written later than a status. */
 export function isNewer(

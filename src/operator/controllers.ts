@@ -1,6 +1,7 @@
 import type { FlinkDeployment } from '../api/flink-deployment.js';
 import { keyOf } from '../api/kubernetes.js';
 import type { Options } from '../api/options.js';
+import { ownerOfRestoreRecord } from '../api/restore-record.js';
 import type { FlinkSessionJob } from '../api/session-job.js';
 import type { FlinkStateSnapshot } from '../api/snapshot.js';
 import type { KindName } from '../api/specs.js';
@@ -12,6 +13,7 @@ import { KINDS } from '../reconciler/kinds.js';
 import type { Reconciler } from '../reconciler/reconciler.js';
 import { isFinal, jobKey, jobKeyOf, jobReferenceOf } from '../reconciler/snapshot/resource.js';
 import { ClusterCache } from '../service/cluster-cache.js';
+import { DependentCache } from '../service/dependent-cache.js';
 import { Controller, type PassReport, type Resource } from './controller.js';
 import type { WorkQueue } from './work-queue.js';
 
@@ -39,12 +41,14 @@ export function createControllers({ options, onPass, ...given }: ControllersOpti
   const { kube, logger } = given;
   const labelSelector = options()['label.selector'];
   const clusters = new ClusterCache(kube, logger);
+  const dependents = new DependentCache(kube, logger);
   const deployments = new WatchCache({ kube, logger, labelSelector, kind: flinkDeployments, slim });
   const jobs = new WatchCache({ kube, logger, labelSelector, kind: flinkSessionJobs, slim, groupBy: clusterKeyOf });
   const snapshots = new WatchCache({ kube, logger, labelSelector, kind: flinkStateSnapshots, groupBy: jobKeyOf });
   const environment = environmentOf({
     ...given,
     cache: clusters,
+    dependents,
     cachedDeployment: (key) => deployments.get(key),
     cachedSnapshots: (job) => snapshots.group(job),
     onWrite: (kind, resource) => loops.find((loop) => loop.kind === kind.kind)?.cache.absorb(resource),
@@ -76,6 +80,13 @@ export function createControllers({ options, onPass, ...given }: ControllersOpti
   const caches = [clusters, ...loops.map(({ cache }) => cache)];
 
   clusters.onChange(deploymentLoop.wake);
+  dependents.onRemoval((type, { metadata: { namespace, name, labels } }) => {
+    if (type === 'ingress') return deploymentLoop.wake(keyOf({ namespace, name }));
+    if (type !== 'restore-record')
+      return deploymentLoop.wake(clusters.resourceKeyOf(keyOf({ namespace, name: labels?.app ?? name })));
+    const owner = ownerOfRestoreRecord(name);
+    (owner.isSessionJob ? jobLoop : deploymentLoop).wake(keyOf({ namespace, name: owner.name }));
+  });
   deployments.onChange((before, after) => {
     if (clusterState(before) === clusterState(after)) return;
     for (const job of jobs.group(keyOf((after ?? before)!.metadata))) jobLoop.wake(keyOf(job.metadata));
@@ -104,10 +115,10 @@ export function createControllers({ options, onPass, ...given }: ControllersOpti
   return {
     loops,
     isFilled: () => caches.every((cache) => cache.filled),
-    watch: (namespaces) => caches.forEach((cache) => cache.watch(namespaces)),
+    watch: (namespaces) => [...caches, dependents].forEach((cache) => cache.watch(namespaces)),
     async stop() {
       await Promise.all(loops.map(({ queue }) => queue.stop()));
-      await Promise.all([...caches.map((cache) => cache.stop()), environment.events.flush()]);
+      await Promise.all([...caches.map((cache) => cache.stop()), dependents.stop(), environment.events.flush()]);
       for (const job of jobs.values()) jobLoop.forget(job);
     },
   };

@@ -10,6 +10,7 @@ import { EventRecorder } from '../kube/event-recorder.js';
 import type { Kind } from '../kube/kinds.js';
 import type { Logger } from '../kube/logger.js';
 import type { ClusterCache } from '../service/cluster-cache.js';
+import type { DependentCache } from '../service/dependent-cache.js';
 
 /** What every reconciler works with. */
 export interface Environment {
@@ -18,6 +19,7 @@ export interface Environment {
   events: EventRecorder;
   route: RestRoute;
   cache?: ClusterCache;
+  dependents?: DependentCache;
   /** A FlinkDeployment from the cache, by its key. It may be outdated or missing. */
   cachedDeployment?: (key: string) => FlinkDeployment | undefined;
   /** A job's FlinkStateSnapshots from the cache, by `kind/namespace/name`. */

@@ -64,6 +64,7 @@ export type EventReason =
       | `Trial${'Passed' | 'Skipped'}`
       | 'RehearsalFailed'
       | 'RecoverDeployment'
+      | `${'' | 'Not'}Recreated`
       | `Restart${'Cancelled' | 'Failed' | 'Unhealthy'}Job`
     )
   | ('Adopted' | 'Resuming' | 'NonceAlreadyUsed' | 'NoRestoreRecord' | 'StateRewound' | 'FailoverNeedsLabel')

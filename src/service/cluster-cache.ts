@@ -4,7 +4,14 @@ import type { KubeClient } from '../kube/client.js';
 import { deployments, pods } from '../kube/kinds.js';
 import type { Logger } from '../kube/logger.js';
 import { WatchCache } from '../kube/watch-cache.js';
-import { clusterKeyOf, FLINK_SELECTOR, ownTaskManager, type ClusterParts, type ClusterRef } from './cluster-objects.js';
+import {
+  clusterKeyOf,
+  FLINK_SELECTOR,
+  isMadeFor,
+  ownTaskManager,
+  type ClusterParts,
+  type ClusterRef,
+} from './cluster-objects.js';
 
 /** The Deployments and pods of all Flink clusters, cut down to what tells their state. */
 export class ClusterCache {
@@ -55,9 +62,12 @@ export class ClusterCache {
 
   /** Tells of every change to any cluster, by the key of the resource that it belongs to. */
   onChange(listener: (key: string, removed: boolean) => void): void {
-    this.#follow((object, key, removed) =>
-      listener(ownerKeyOf(object) ?? ownerKeyOf(this.#deployments.get(key)) ?? key, removed),
-    );
+    this.#follow((object, key, removed) => listener(ownerKeyOf(object) ?? this.resourceKeyOf(key), removed));
+  }
+
+  /** The key of the resource that a cluster belongs to. */
+  resourceKeyOf(clusterKey: string): string {
+    return ownerKeyOf(this.#deployments.get(clusterKey)) ?? clusterKey;
   }
 
   #follow(listener: (object: KubeObject, clusterKey: string, removed: boolean) => void): void {
@@ -101,13 +111,20 @@ function slimMetadata(metadata: ObjectMeta): ObjectMeta {
 
 function slimDeployment({ metadata, spec, status }: Deployment): Deployment {
   const annotations = Object.entries(metadata.annotations ?? {}).filter(([key]) => key.startsWith('flink'));
+  const volumes = (spec?.template?.spec?.volumes ?? []).flatMap(({ configMap, secret }): object[] => {
+    if (!isMadeFor(metadata.name, configMap?.name ?? secret?.secretName)) return [];
+    return [configMap ? { configMap: { name: configMap.name } } : { secret: { secretName: secret?.secretName } }];
+  });
   return {
     metadata: {
       ...slimMetadata(metadata),
       annotations: Object.fromEntries(annotations),
       ownerReferences: metadata.ownerReferences,
     },
-    spec: { replicas: spec?.replicas } as Deployment['spec'],
+    spec: {
+      replicas: spec?.replicas,
+      template: volumes.length > 0 ? { spec: { volumes } } : undefined,
+    } as Deployment['spec'],
     status: {
       conditions: status?.conditions?.map(({ type, status, reason, message, lastTransitionTime }) => ({
         type,

@@ -23,6 +23,12 @@ export const FLINK_SELECTOR = `type in (${labelsOf('native', '').type},${labelsO
 /** Marks a Deployment that was created paused and has not been released. */
 export const HELD_ANNOTATION = 'flink-lifecycle-operator/held';
 
+/**
+ * Marks the ConfigMaps that a cluster mounts. From Flink 2 on, no other label tells them from those of Kubernetes HA,
+ * which every JobManager writes every few seconds.
+ */
+export const MOUNTED_LABEL = 'flink-lifecycle-operator/mounted';
+
 export const isHeld = (deployment: Deployment | undefined): boolean =>
   deployment?.metadata.annotations?.[HELD_ANNOTATION] !== undefined;
 
@@ -35,6 +41,12 @@ export const isJobManagerOf = (deployment: Deployment, name: string): boolean =>
     ? isOwnedBy(deployment, 'FlinkDeployment', name)
     : deployment.metadata.annotations?.[GENERATION_ANNOTATION] !== undefined &&
       componentLabelOf(deployment) === 'jobmanager';
+
+const MADE_FOR_A_CLUSTER = ['flink-config', 'pod-template', 'hadoop-config', 'kerberos-krb5conf', 'kerberos-keytab'];
+
+/** Whether a ConfigMap or Secret that a cluster mounts came with it, and is not its user's. */
+export const isMadeFor = (clusterId: string, name: string | undefined): boolean =>
+  MADE_FOR_A_CLUSTER.some((prefix) => name === `${prefix}-${clusterId}`);
 
 export const componentLabelOf = ({ metadata }: KubeObject): string | undefined => metadata.labels?.component;
 

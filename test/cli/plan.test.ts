@@ -1,7 +1,8 @@
 import { expect } from 'chai';
 import { flinkDeployments, flinkSessionJobs } from '../../src/flink/kinds.js';
 import { configMaps, deployments } from '../../src/kube/kinds.js';
-import { RESTORE_RECORD_KEY, RESTORE_RECORD_LABEL } from '../../src/reconciler/job/restore/restore-record.js';
+import { RESTORE_RECORD_LABEL } from '../../src/api/restore-record.js';
+import { RESTORE_RECORD_KEY } from '../../src/reconciler/job/restore/restore-record.js';
 import { readOnly } from '../../src/kube/read-only.js';
 import { failureOf } from '../support/failure.js';
 import { manifestOf, optionsOf, Rig } from '../support/rig.js';

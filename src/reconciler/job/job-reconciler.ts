@@ -26,6 +26,7 @@ import { plan } from './plan/plan.js';
 import { needsAction } from './plan/target.js';
 import { keepFailoverHint, warnOfForeignJobId } from './restore/failover.js';
 import { markNeverStarted } from './restore/restore-record.js';
+import { labelWithTarget } from './session/target-label.js';
 import { UnreadableStatusError } from '../../api/reconciled-spec.js';
 import { updateRecord } from './state/transitions.js';
 import { withVerdict } from './status/status.js';
@@ -56,6 +57,8 @@ export class JobReconciler implements Reconciler<JobResource> {
     if (deletionTimestamp && !hasFinalizer) return {};
     const pass = await this.begin(resource, signals);
     pass.memory.beside = undefined;
+    // A new label counts as an edit, which supersedes this pass.
+    if (!deletionTimestamp && (await labelWithTarget(pass, hasFinalizer))) return { requeueAfterMs: 0 };
     if (!deletionTimestamp) await takeCharge(pass, hasFinalizer);
 
     const { hasRun, phase } = pass.stored;

@@ -35,10 +35,14 @@ export interface Memory {
   rehearsedOn?: string;
   failover?: FailoverMemory;
   warnedOfJobId?: boolean;
+  /** Admission has refused, or removed, the label that names a session job's cluster. */
+  cannotLabel?: boolean;
   warnedOfHa?: boolean;
   /** When the cluster's pods were found to have the rights that Kubernetes HA needs. */
   mayUseHaAt?: number;
   restoreRecord?: StoredRestoreRecord;
+  /** What the cache lacked when the API server was last asked for the resource's objects, and when to ask again. */
+  dependents?: { about: string; dueAt: number; retryMs?: number };
   run?: RunMemory;
 }
 
@@ -74,6 +78,7 @@ export interface RunMemory {
   /** The job's recent failures, newest first, and the cause of the newest. */
   failures?: { times: number[]; cause: string };
   takesCheckpoints?: boolean;
+  stateSizeDueAt?: number;
   /** What was read of the JobManager's last exit, and until when that will do. */
   crash?: { id: string; found?: Crash; until: number };
   restarts?: Baseline;

@@ -97,6 +97,8 @@ export interface Observation {
   failure?: Run['failure'];
   version?: Record<string, string>;
   checkpoints?: CheckpointStats;
+  /** Of the latest checkpoint. It is asked for now and then, for the status alone. */
+  stateSize?: number;
   savepoint?: Outcome;
   /** By job id, the newest checkpoint in the HA metadata, or 0; and the jobs that a JobManager would recover. */
   ha?: { checkpoints: Record<string, number>; recoverable: string[] };

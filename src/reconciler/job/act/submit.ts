@@ -40,7 +40,8 @@ export async function submitCluster(pass: Pass, situation: Situation, step: Step
   await pass.commit(working('Submitting', 'Creating the cluster'));
 
   await (restore.from === 'ha' ? ha?.handOver({ keepGraphs: !model.spec.job }) : ha?.remove());
-  const objects = objectsFor(pass, model, { jobId, savepointPath: savepointPathOf(restore) });
+  const runId = pass.environment.newId();
+  const objects = objectsFor(pass, model, { jobId, runId, savepointPath: savepointPathOf(restore) });
   let held;
   try {
     held = await pass.runtime.service(pass, model.mode).submit(objects);
@@ -50,7 +51,7 @@ export async function submitCluster(pass: Pass, situation: Situation, step: Step
   }
 
   const deploymentUid = held.jobManager.metadata.uid;
-  pass.apply(recordSubmitted, target, { deploymentUid }, recentRestarts(situation));
+  pass.apply(recordSubmitted, target, { deploymentUid, runId }, recentRestarts(situation));
   Object.assign(pass.memory, { failure: undefined, run: { id: deploymentUid, idleUntil: pass.now } });
   await pass.commit(STARTING);
   return release(pass, { ...pass.cluster, ...held }, model.mode);

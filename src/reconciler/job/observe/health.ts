@@ -9,6 +9,7 @@ import { isTerminal } from '../state/stored-state.js';
 
 /** A job is in a restart loop when it has failed this often in the window, the last time not long ago. */
 const LOOP = { failures: FAILURES_IN_A_LOOP, windowMs: 5 * 60_000, quietMs: 2 * 60_000 };
+const STATE_SIZE = { firstMs: 60_000, everyMs: 10 * 60_000 };
 const OLDEST_REPORTED_MS = 30 * 60_000;
 const TIMESTAMP_ANNOTATION = 'exception-timestamp';
 
@@ -36,6 +37,16 @@ export async function checkFirstCheckpoint(
       (run.takesCheckpoints ??= await pass.flink.takesCheckpoints(job.id));
   }
   if (seen.takesCheckpoints || run.failures) seen.checkpoints = await pass.flink.checkpoints(job.id);
+}
+
+/** A FlinkSessionJob has no field for it. */
+export async function readStateSize(pass: Pass, job: JobOverview, run: RunMemory): Promise<number | undefined> {
+  if (pass.jobKind.sessionCluster || job.state !== 'RUNNING') return undefined;
+  const isKnown = pass.state.status.clusterInfo?.['state-size'] !== undefined;
+  run.stateSizeDueAt ??= pass.now + (isKnown ? STATE_SIZE.everyMs : STATE_SIZE.firstMs);
+  if (pass.now < run.stateSizeDueAt) return undefined;
+  run.stateSizeDueAt = pass.now + STATE_SIZE.everyMs;
+  return (await pass.flink.checkpoints(job.id)).stateSize;
 }
 
 /** Turns the job's new exceptions into Events. Each one changes the job's state, so a quiet job is not asked. */

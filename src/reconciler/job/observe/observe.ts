@@ -22,7 +22,14 @@ import { updateRecord } from '../state/transitions.js';
 import { onClock } from './cluster-times.js';
 import { findCrash } from './crash.js';
 import { finalCheckpoints } from './fresh-stats.js';
-import { checkFirstCheckpoint, checkHealth, failuresOf, findRestartLoop, reportExceptions } from './health.js';
+import {
+  checkFirstCheckpoint,
+  checkHealth,
+  failuresOf,
+  findRestartLoop,
+  readStateSize,
+  reportExceptions,
+} from './health.js';
 import { findStray, isRecordedCluster } from './other-clusters.js';
 import { viewUnlistedJob } from './unlisted.js';
 
@@ -170,6 +177,7 @@ async function observeJob(pass: Pass, seen: Observation, run: RunMemory): Promis
   await Promise.allSettled([
     reportExceptions(pass, job, run).then(() => checkFirstCheckpoint(pass, seen, job, run)),
     checkHealth(pass, job, run).then((symptom) => (seen.unhealthy = symptom)),
+    readStateSize(pass, job, run).then((size) => (seen.stateSize = size)),
     job.state === 'FAILED' &&
       !record.run?.failure &&
       flink.failureOf(job.id).then((trace) => (seen.failure = trace ? failureOf(pass, trace) : undefined)),

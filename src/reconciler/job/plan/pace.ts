@@ -31,6 +31,9 @@ export const firstCheckpointPace = ({ now, stored, options }: Situation): number
 /** A job that has run this long with no failure is taken to work, unless it has a checkpoint to show that. */
 export const SETTLED_MS = 10_000;
 
+/** TaskManagers are counted once none has come for this long, so that many cost one write. */
+export const TASK_MANAGERS_SETTLE_MS = 5000;
+
 /** This many failures of a job, each followed by Flink's own restart, are a loop. */
 export const FAILURES_IN_A_LOOP = 3;
 

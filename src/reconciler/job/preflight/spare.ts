@@ -36,7 +36,11 @@ export function draftSpare(pass: Pass, model: ResolvedSpec, role: SpareRole): Sp
     return { spare: { id, role, ha: { type: 'none' } }, objects, groups: podGroupsOf(model, objects).slice(0, 1) };
   }
   const objects = buildHeldCluster(model, { ...launch, jobId });
-  return { spare: { id, role, jobId, ha: model.ha }, objects, groups: podGroupsOf(model, objects) };
+  return {
+    spare: { id, role, jobId, runId: launch.runId, ha: model.ha },
+    objects,
+    groups: podGroupsOf(model, objects),
+  };
 }
 
 export async function objectionToSpare({ kube }: Pass, { objects, groups }: SpareDraft): Promise<string | undefined> {

@@ -4,6 +4,7 @@ import type { ConfigMap } from '../../../api/kubernetes.js';
 import {
   isNewer,
   parseRestoreRecord,
+  RESTORE_RECORD_LABEL,
   restoreRecordName,
   type RestoreRecord,
   type SavedRecord,
@@ -23,7 +24,6 @@ import type { Pass } from '../pass.js';
 import { isTerminal } from '../state/stored-state.js';
 import { stampOf } from '../status/status.js';
 
-export const RESTORE_RECORD_LABEL = 'flink-lifecycle-operator/restore-record';
 export const RESTORE_RECORD_KEY = 'record.json';
 /** Tells a resource that has just been given its finalizer from one that has lost its status. */
 const NEVER_STARTED = { about: 'No job has been started for this resource.' };
@@ -33,6 +33,8 @@ export interface StoredRestoreRecord {
   uid?: string;
   resourceVersion?: string;
   content: SavedRecord;
+  /** When it was last seen to exist. */
+  seenAt?: number;
   /** The last attempt to write it may not have arrived. */
   inDoubt?: boolean;
   /** The API server does not let it be created. */
@@ -44,12 +46,12 @@ export const restoreRecordRef = ({ ref: { namespace, name }, jobKind }: Job) => 
   name: restoreRecordName(name, !!jobKind.sessionCluster),
 });
 
-function remember({ memory }: Pass, found: ConfigMap | undefined): StoredRestoreRecord {
+function remember({ memory, now }: Pass, found: ConfigMap | undefined): StoredRestoreRecord {
   const { uid, resourceVersion } = found?.metadata ?? {};
   const text = found?.data?.[RESTORE_RECORD_KEY];
   const blank = found?.data?.about === NEVER_STARTED.about ? 'never-started' : 'none';
   const content = text === undefined ? blank : (parseRestoreRecord(text) ?? 'unreadable');
-  return (memory.restoreRecord = { uid, resourceVersion, content });
+  return (memory.restoreRecord = { uid, resourceVersion, content, seenAt: found && now });
 }
 
 export async function readRestoreRecord(pass: Pass): Promise<StoredRestoreRecord> {

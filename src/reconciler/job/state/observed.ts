@@ -1,6 +1,7 @@
 import type { RestorePoint, Run } from '../../../api/record.js';
 import type { Checkpoint, JobOverview } from '../../../flink/rest/rest.js';
 import { hasRun } from '../lifecycle.js';
+import { TASK_MANAGERS_SETTLE_MS } from '../plan/pace.js';
 import { newestSnapshotOf, outlivesRun } from '../plan/restore.js';
 import type { Observation, Situation } from '../situation.js';
 import { REWOUND } from '../status/status.js';
@@ -22,6 +23,11 @@ export function updateStatusFrom(draft: Draft, situation: Situation): void {
   if (!gone) status.jobManagerDeploymentStatus = jobManagerStatus(status.jobManagerDeploymentStatus, seen);
   if (cluster.jobManager === 'present') run.deploymentUid ??= cluster.parts.jobManager?.metadata.uid;
   if (seen.version) status.clusterInfo = { ...status.clusterInfo, ...seen.version };
+  const isRunning = job.reach === 'listed' && job.state === 'RUNNING';
+  const stateSize = seen.checkpoints?.stateSize ?? seen.stateSize;
+  if (stateSize !== undefined) recordStateSize(draft, stateSize);
+  if (now >= cluster.changedAt + TASK_MANAGERS_SETTLE_MS && (stored.isSessionCluster ? seen.jobs : isRunning))
+    recordTaskManagers(draft, situation);
   if (job.reach === 'listed') {
     // What Flink runs again after a crash is not the job that ended, whose end and state stand.
     const isRerun = record.final && isTerminal(status.jobStatus.state) && mayRerun(run.setup) && !isTerminal(job.state);
@@ -36,7 +42,7 @@ export function updateStatusFrom(draft: Draft, situation: Situation): void {
   } else if (seen.jobs) {
     run.ranSince ??= now;
     record.inherited = undefined;
-    recordTotals(draft, situation);
+    if (!status.clusterInfo?.['total-cpu']) recordTotals(draft, situation);
     markWorking(draft);
   }
 }
@@ -141,8 +147,26 @@ function restorePointAt({ id, path, discarded }: Checkpoint): RestorePoint {
   return { from: 'path', path };
 }
 
-/** These figures drift, so they are refreshed only when the status is written anyway. */
-function recordTotals({ status }: Draft, { stored: { deployed }, seen: { cluster, checkpoints } }: Situation): void {
+/** A state's size changes with every checkpoint, and only so large a change is worth a write. */
+const NOTABLE_CHANGE = 0.1;
+
+function recordStateSize({ status }: Draft, size: number): void {
+  const known = Number(status.clusterInfo?.['state-size']);
+  if (!(Math.abs(size - known) <= known * NOTABLE_CHANGE))
+    status.clusterInfo = { ...status.clusterInfo, 'state-size': String(size) };
+}
+
+/** A session cluster, a reactive one and an adaptive job can have any number of them, whatever the spec says. */
+function recordTaskManagers(draft: Draft, situation: Situation): void {
+  const { status, record } = draft;
+  const { app } = situation.seen.cluster.parts.jobManager?.metadata.labels ?? {};
+  const replicas = situation.seen.cluster.taskManagers;
+  if (!app || record.stop || status.taskManager?.replicas === replicas) return;
+  status.taskManager = { labelSelector: `component=taskmanager,app=${app}`, replicas };
+  recordTotals(draft, situation);
+}
+
+function recordTotals({ status }: Draft, { stored: { deployed }, seen: { cluster } }: Situation): void {
   if (!deployed) return;
   const { jobManager, taskManager } = deployed.resources;
   const jobManagers = cluster.parts.jobManager?.spec?.replicas ?? 1;
@@ -152,6 +176,5 @@ function recordTotals({ status }: Draft, { stored: { deployed }, seen: { cluster
     ...status.clusterInfo,
     'total-cpu': String(Number(total('cpuLimit').toFixed(3))),
     'total-memory': String(total('memoryLimit')),
-    ...(checkpoints?.stateSize !== undefined && { 'state-size': String(checkpoints.stateSize) }),
   };
 }

@@ -265,7 +265,7 @@ export function recordLastCheckpoints({ record }: Draft, found: Record<string, n
 export function recordSubmitted(
   draft: Draft,
   target: Target,
-  where: Pick<Run, 'deploymentUid' | 'process' | 'outdated' | 'unsent'>,
+  where: Pick<Run, 'deploymentUid' | 'runId' | 'process' | 'outdated' | 'unsent'>,
   restarts: number,
 ): void {
   const { now } = draft.moment;

@@ -40,6 +40,11 @@ export function recordHandOver(
   record.ingressDue = true;
   record.faceKeys ??= restServiceKeys;
   recordSubmitting(draft, { target, restore }, spare?.jobId);
-  recordSubmitted(draft, target, { deploymentUid: spare?.deploymentUid, process, unsent: true }, 0);
+  recordSubmitted(
+    draft,
+    target,
+    { deploymentUid: spare?.deploymentUid, runId: spare?.runId, process, unsent: true },
+    0,
+  );
   status.jobManagerDeploymentStatus = 'READY';
 }

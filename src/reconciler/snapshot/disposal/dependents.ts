@@ -1,4 +1,4 @@
-import { parseRestoreRecord } from '../../../api/restore-record.js';
+import { RESTORE_RECORD_LABEL, parseRestoreRecord } from '../../../api/restore-record.js';
 import { flinkStateSnapshots } from '../../../flink/kinds.js';
 import { latestSnapshots } from '../../../flink/rest/snapshots.js';
 import { tolerate } from '../../../kube/client.js';
@@ -7,7 +7,7 @@ import type { JobResource } from '../../job/job-kind.js';
 import { JOB_KINDS, type JobKindEntry } from '../../job/job-kinds.js';
 import { outlastStatsCache } from '../../job/observe/fresh-stats.js';
 import { readOwnHa } from '../../job/observe/ha-access.js';
-import { RESTORE_RECORD_KEY, RESTORE_RECORD_LABEL } from '../../job/restore/restore-record.js';
+import { RESTORE_RECORD_KEY } from '../../job/restore/restore-record.js';
 import { UnreadableStatusError } from '../../../api/reconciled-spec.js';
 import { factsOf, openJob, type Access } from '../jobs.js';
 import { folderOf, isSameSnapshot, takerOf } from '../../../flink/storage/snapshot-paths.js';
