@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect } from 'chai';
 import { parse, parseAllDocuments } from 'yaml';
-import { customResourceDefinitions } from '../../src/kube/kinds.js';
+import { configMaps, customResourceDefinitions, ingresses, services } from '../../src/kube/kinds.js';
 import { log4jFaults } from '../support/log4j.js';
 import { optionsOf, Rig } from '../support/rig.js';
 import { excessiveRights } from '../support/rights.js';
@@ -91,6 +91,27 @@ describe('the chart', () => {
       'patch services',
       'delete flinkstatesnapshots',
     ]);
+    expect(refusedIn(rig)).to.deep.equal([]);
+  });
+
+  it('grants every request of putting deleted objects back, and of reading a SecretProviderClass', async () => {
+    const rig = await Rig.start();
+    await rig.deploy({ ingress: { template: 'a.example.test' } });
+    for (const [kind, name] of [
+      [services, 'orders-rest'],
+      [ingresses, 'orders'],
+      [configMaps, 'flink-config-orders'],
+    ])
+      rig.api.delete(kind, { name });
+    await rig.until(() => rig.events('Recreated').length > 0);
+    const csi = { driver: 'secrets-store.csi.k8s.io', volumeAttributes: { secretProviderClass: 'vault' } };
+    const main = {
+      name: 'flink-main-container',
+      volumeMounts: [{ name: 'vault', mountPath: '/vault' }],
+      envFrom: [{ secretRef: { name: 'db' } }],
+    };
+    rig.edit({ podTemplate: { spec: { volumes: [{ name: 'vault', csi }], containers: [main] } } });
+    await rig.until(() => rig.api.requests.some(({ plural }) => plural === 'secretproviderclasses'));
     expect(refusedIn(rig)).to.deep.equal([]);
   });
 

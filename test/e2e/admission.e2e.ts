@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { configMaps, defineKind, events, ingresses, pods, services } from '../../src/kube/kinds.js';
 import { kube } from './support/cluster.js';
-import { COMPLIANT, enforcePolicies, TAKEN_HOST, tiedTo } from './support/policies.js';
+import { COMPLIANT, enforcePolicies, refuseDryRuns, TAKEN_HOST, tiedTo } from './support/policies.js';
 import { clustersOf, scenario, type Scenario } from './support/scenario.js';
 import { until } from './support/wait.js';
 
@@ -107,7 +107,8 @@ describe('admission policies, and objects that are deleted', () => {
       [configMaps, test.job.restoreRecord.name],
     ));
 
-  it('upgrades warm, with every check and the trial made', async () => {
+  it('upgrades warm, with every check and the trial made, though a policy refuses all dry runs of pods', async () => {
+    await refuseDryRuns(kube(), test.namespace);
     await test.job.restores(() =>
       test.job.edit({
         imagePullPolicy: 'IfNotPresent',
@@ -118,6 +119,7 @@ describe('admission policies, and objects that are deleted', () => {
     await until('one cluster to be left', async () => (await clustersOf(test)).length === 1);
     await expectNoDetour();
     expect(await clustersOf(test)).to.not.include('witness');
+    expect(test.history.lives.map(({ name }) => name)).to.include('witness-admission-check');
   });
 
   it('puts back the objects of a warm cluster, from which a new JobManager recovers the job', async () => {

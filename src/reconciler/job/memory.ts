@@ -8,13 +8,15 @@ import type { CheckResult } from './situation.js';
 
 /** What is remembered of a resource between passes. Losing it costs a request or some caution, never safety. */
 export interface Memory {
-  /** The generation that the next seven are about. */
+  /** The generation that the next eight are about. */
   generation: number;
   /** Its warnings and its differences have been reported. */
   announced?: boolean;
   checks?: CheckResult;
   /** They were passed although admission refuses the objects of a cold upgrade. */
   isWarmOnly?: boolean;
+  /** Whether pods that the operator may not create in a dry run were admitted from a controller. */
+  secondOpinion?: { at: number; isAdmitted: boolean };
   /** When a check first could not be made. */
   uncheckedSince?: number;
   /** When the trial first could not read the job's newest snapshot. */

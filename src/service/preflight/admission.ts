@@ -32,6 +32,9 @@ export function writesOf({ jobManager, taskManager, dependents }: ClusterObjects
 const ABOUT_THE_CHECK =
   /cannot (get|create|update|patch) resource|cannot set (blockOwnerDeletion|an ownerRef)|does not support dry run/;
 
+/** The quota is the last to be asked, so all other admission has let the object through. */
+export const isOverQuota = (refusal: string): boolean => refusal.includes('exceeded quota');
+
 /** Why the API server would refuse a write, if it would. `dryRuns` is a `DryRunClient`. */
 export async function objectionTo(write: Write, dryRuns: KubeClient): Promise<string | undefined> {
   try {
@@ -39,7 +42,7 @@ export async function objectionTo(write: Write, dryRuns: KubeClient): Promise<st
     return undefined;
   } catch (error) {
     // Both come after validation and admission, and both are due to the cluster that is about to be removed.
-    if (hasStatus(error, 409) || (hasStatus(error, 403) && error.detail.includes('exceeded quota'))) return undefined;
+    if (hasStatus(error, 409) || (hasStatus(error, 403) && isOverQuota(error.detail))) return undefined;
     if (error instanceof NameTakenError) return undefined;
     if (!hasStatus(error, ...REJECTIONS)) throw error;
     if (ABOUT_THE_CHECK.test(error.detail)) throw new CannotCheckError(error.detail);

@@ -1,4 +1,4 @@
-import type { Container, ObjectRef, OwnerReference, Pod } from '../../api/kubernetes.js';
+import type { Container, Deployment, ObjectRef, OwnerReference, Pod } from '../../api/kubernetes.js';
 import { MAIN_CONTAINER } from '../../flink/names.js';
 
 interface Owner {
@@ -8,6 +8,8 @@ interface Owner {
 }
 
 export const probeRef = ({ namespace, name }: ObjectRef) => ({ namespace, name: `${name}-image-check` });
+
+export const probeDeploymentRef = ({ namespace, name }: ObjectRef) => ({ namespace, name: `${name}-admission-check` });
 
 const TINY = { cpu: '10m', memory: '16Mi' };
 /** It would name a container that the pod does not have. */
@@ -55,6 +57,12 @@ const probesOf = (container: Container, main: Container | undefined) => ({
  * The kubelet pulls an image before it works out the container's environment. That step is made to fail, so no
  * container is ever created and nothing in the image runs.
  */
+const neverStarting = (owner: Owner, container: Container): Container => ({
+  ...container,
+  command: ['/no-such-program'],
+  envFrom: [{ configMapRef: { name: `absent-on-purpose-${owner.newId()}` } }],
+});
+
 function probePod(owner: Owner, real: Pod, containers: Container[], annotations?: Record<string, string>): Pod {
   const { serviceAccountName, imagePullSecrets, nodeSelector, tolerations, affinity } = real.spec ?? {};
   const { securityContext, runtimeClassName, priorityClassName, hostUsers } = real.spec ?? {};
@@ -80,11 +88,34 @@ function probePod(owner: Owner, real: Pod, containers: Container[], annotations?
       restartPolicy: 'Never',
       automountServiceAccountToken: false,
       terminationGracePeriodSeconds: 0,
-      containers: containers.map((container) => ({
-        ...container,
-        command: ['/no-such-program'],
-        envFrom: [{ configMapRef: { name: `absent-on-purpose-${owner.newId()}` } }],
-      })),
+      containers: containers.map((container) => neverStarting(owner, container)),
+    },
+  };
+}
+
+/** Has a ReplicaSet offer a copy of `real` to admission. The copy belongs to no cluster, gets no node and cannot start. */
+export function probeDeployment(owner: Owner, { metadata, spec }: Pod): Deployment {
+  const ref = probeDeploymentRef(owner.ref);
+  const { 'pod-template-hash': hash, ...given } = metadata.labels ?? {};
+  const labels = { ...given, app: ref.name };
+  const inert = (containers?: Container[]) => containers?.map((container) => neverStarting(owner, container));
+  return {
+    metadata: { ...ref, labels, ownerReferences: [owner.reference] },
+    spec: {
+      replicas: 1,
+      selector: { matchLabels: { app: ref.name } },
+      template: {
+        metadata: { labels, annotations: metadata.annotations },
+        spec: {
+          ...spec,
+          containers: inert(spec?.containers) ?? [],
+          initContainers: inert(spec?.initContainers),
+          restartPolicy: undefined,
+          activeDeadlineSeconds: undefined,
+          nodeName: undefined,
+          schedulingGates: [{ name: 'flink-lifecycle-operator/admission-check' }],
+        },
+      },
     },
   };
 }

@@ -112,9 +112,15 @@ export class Kubelet {
   #schedule(sandbox: Sandbox): void {
     const { pod } = sandbox;
     const { clock } = this.registry;
-    if (this.unschedulable(pod)) {
+    const isGated = !!pod.spec?.schedulingGates?.length;
+    if (isGated || this.unschedulable(pod)) {
       const message = '0/1 nodes are available: 1 Insufficient cpu.';
-      const refused = { type: 'PodScheduled', status: 'False', reason: 'Unschedulable', message };
+      const refused = {
+        type: 'PodScheduled',
+        status: 'False',
+        reason: isGated ? 'SchedulingGated' : 'Unschedulable',
+        message,
+      };
       this.registry.setStatus(pods, pod, {
         ...pod.status,
         conditions: dated(clock, [refused], pod.status?.conditions),

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import type { KubeClient } from '../../../src/kube/client.js';
+import { tolerate, type KubeClient } from '../../../src/kube/client.js';
 import { defineKind, ingresses, pods } from '../../../src/kube/kinds.js';
 import { until } from './wait.js';
 
@@ -10,7 +10,16 @@ const namespaces = defineKind('v1', 'Namespace', 'namespaces');
 
 const onCreate = (...resources: string[]) => ({ apiGroups: [''], operations: ['CREATE'], resources });
 
+/** Labels of a namespace. */
+const GOVERNED = { 'flink-operator-e2e/policies': 'true' };
+const NO_DRY_RUNS = { 'flink-operator-e2e/no-dry-runs': 'true' };
+
 const POLICIES = {
+  // Not by user name: the lab's controllers have the same as the operator.
+  'dry-runs': {
+    rule: onCreate('pods'),
+    expression: '!request.dryRun',
+  },
   owner: {
     rule: onCreate('pods', 'services'),
     expression: 'has(object.metadata.ownerReferences) && object.metadata.ownerReferences.size() > 0',
@@ -59,14 +68,18 @@ export async function tiedTo(kube: KubeClient, namespace: string, suffix: string
 
 /** Puts a namespace under the `restricted` Pod Security level and the policies, and waits until each is seen to refuse. */
 export async function enforcePolicies(kube: KubeClient, namespace: string) {
-  const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
+  const labels = { 'pod-security.kubernetes.io/enforce': 'restricted', ...GOVERNED };
   await kube.patch(namespaces, { name: namespace }, { metadata: { labels } });
   const ingressNamed = (name: string) => ({ metadata: { namespace, name }, spec: { rules: [{ host: TAKEN_HOST }] } });
   await kube.create(ingresses, ingressNamed('another'));
 
+  // They stay, and apply only under the label: once no policy has Ingresses as parameters, the API server stops
+  // following Ingresses, and a later policy sees none.
+  const apply = async (kind, object) =>
+    (await kube.create(kind, object).catch(tolerate(409))) ?? kube.patch(kind, object.metadata, object);
   for (const [name, { rule, expression, paramKind }] of Object.entries(POLICIES)) {
-    const metadata = await tiedTo(kube, namespace, name);
-    await kube.create(policies, {
+    const metadata = { name: `flink-operator-e2e-${name}` };
+    await apply(policies, {
       metadata,
       spec: {
         paramKind,
@@ -74,13 +87,13 @@ export async function enforcePolicies(kube: KubeClient, namespace: string) {
         validations: [{ expression, message: `against the ${name} policy` }],
       },
     });
-    await kube.create(bindings, {
+    await apply(bindings, {
       metadata,
       spec: {
         policyName: metadata.name,
         validationActions: ['Deny'],
-        paramRef: paramKind && { namespace, selector: {}, parameterNotFoundAction: 'Allow' },
-        matchResources: { namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': namespace } } },
+        paramRef: paramKind && { selector: {}, parameterNotFoundAction: 'Allow' },
+        matchResources: { namespaceSelector: { matchLabels: name === 'dry-runs' ? NO_DRY_RUNS : GOVERNED } },
       },
     });
   }
@@ -111,4 +124,9 @@ export async function enforcePolicies(kube: KubeClient, namespace: string) {
     );
     expect(refusal.status, said).to.equal(status);
   }
+}
+
+/** Adds a policy that refuses every dry run of a pod and no real pod, as one that goes by who asks does. */
+export async function refuseDryRuns(kube: KubeClient, namespace: string) {
+  await kube.patch(namespaces, { name: namespace }, { metadata: { labels: NO_DRY_RUNS } });
 }

@@ -173,7 +173,9 @@ describe('an object of a running cluster that someone deletes', () => {
     it("does not become the next cluster's configuration", async () => {
       const [rig, arrive] = await withLateCreate(configMaps, 'flink-config-orders');
       const mend = rig.api.intercept(({ verb, plural, query }) => {
-        if (verb === 'create' && plural === 'deployments' && !query.dryRun) (mend(), arrive());
+        if (verb !== 'create' || plural !== 'deployments' || query.dryRun) return;
+        mend();
+        arrive();
       });
       rig.edit({ flinkConfiguration: { 'pipeline.max-parallelism': '128' } });
       await rig.readyAfterRuns(2);

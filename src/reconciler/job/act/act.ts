@@ -5,7 +5,7 @@ import { readRestService } from '../../../service/rest-service.js';
 import { setOwner } from '../../../service/submission.js';
 import { working } from '../../verdict.js';
 import type { Pass } from '../pass.js';
-import { removeProbe } from '../preflight/images.js';
+import { removeProbe } from '../preflight/probe.js';
 import type { Situation } from '../situation.js';
 import { recordScaled, updateRecord } from '../state/transitions.js';
 import { stampOf } from '../status/status.js';

@@ -6,7 +6,7 @@ import type { ClusterObjects } from '../../../flink/objects/objects.js';
 import { warmObstacle } from '../../../flink/warm/cluster.js';
 import { hasStatus } from '../../../kube/client.js';
 import { describeError } from '../../../kube/errors.js';
-import { ingresses } from '../../../kube/kinds.js';
+import { ingresses, pods } from '../../../kube/kinds.js';
 import { applyIngress } from '../../../service/ingress.js';
 import { objectionTo, writesOf, type Write } from '../../../service/preflight/admission.js';
 import { CannotCheckError } from '../../../service/preflight/cannot-check.js';
@@ -22,6 +22,7 @@ import { readOwnHa } from '../observe/ha-access.js';
 import type { Pass } from '../pass.js';
 import { updateRecord } from '../state/transitions.js';
 import { checkImages } from './images.js';
+import { areAdmittedFromController } from './second-opinion.js';
 import { draftSpare, objectionToSpare } from './spare.js';
 
 /** The checks before an upgrade of a resource that has its own cluster. */
@@ -32,7 +33,7 @@ export function checkCluster(pass: Pass, model: ResolvedSpec): Promise<Cause<Ref
       const { refusal } = pass.record;
       const earlier = refusal?.generation === pass.desired.revision && refused(refusal);
       pass.apply(updateRecord, { probing: true });
-      await pass.commit(earlier || working('Checking', 'Checking that the images of the new spec can be pulled'));
+      await pass.commit(earlier || working('Checking', 'Checking that the pods of the new spec can start'));
     },
   });
 }
@@ -78,8 +79,25 @@ export async function checkSpec(
       const message = await objectionTo(write, dryRuns);
       return message ? { reason: 'Rejected', message } : undefined;
     });
+  const confirm = async (refusal: Cause<Refusal>) => {
+    const doubt = { groups, objection: refusal.message };
+    const isAdmitted = await areAdmittedFromController(pass, kube, doubt, beforeProbe).catch((error: unknown) => {
+      if (error instanceof CannotCheckError)
+        throw new CannotCheckError(
+          `a dry run is refused for those that run too, and perhaps only for who asks: ${refusal.message}`,
+        );
+      // With no second opinion the first one stands: a job must not be stopped for pods that may be refused.
+      if (kube.signal?.aborted || error instanceof OutdatedError) throw error;
+      return false;
+    });
+    return isAdmitted ? undefined : refusal;
+  };
   const dryRunCluster = async () => {
-    const refusal = (await Promise.all(writesOf(objects, groups).map(dryRun))).find(Boolean);
+    const writes = writesOf(objects, groups);
+    const refusals = await Promise.all(writes.map(dryRun));
+    const other = refusals.find((refusal, at) => refusal && writes[at]?.kind !== pods);
+    const ofPods = refusals.find(Boolean);
+    const refusal = other ?? (ofPods && (await attempt('the pods', () => confirm(ofPods))));
     pass.memory.isWarmOnly = !!refusal && (await isAdmittedWarm(pass, model));
     return pass.memory.isWarmOnly ? undefined : refusal;
   };

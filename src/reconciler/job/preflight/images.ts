@@ -1,9 +1,8 @@
 import type { Container, Pod, PodSpec } from '../../../api/kubernetes.js';
 import { hasStatus, REJECTIONS, type KubeClient } from '../../../kube/client.js';
 import { sleep } from '../../../kube/clock.js';
-import { deleteBlocking } from '../../../kube/delete-blocking.js';
 import { pods } from '../../../kube/kinds.js';
-import { componentLabelOf, isOwnedBy, listPods } from '../../../service/cluster-objects.js';
+import { componentLabelOf, listPods } from '../../../service/cluster-objects.js';
 import { viewCluster } from '../../../service/cluster-view.js';
 import { CannotCheckError } from '../../../service/preflight/cannot-check.js';
 import { probePods, probeRef } from '../../../service/preflight/probe-pod.js';
@@ -11,9 +10,9 @@ import type { PodGroup } from '../../../service/preflight/pods.js';
 import type { Cause, Refusal } from '../../reasons.js';
 import { OutdatedError } from '../../reconciler.js';
 import type { Pass } from '../pass.js';
+import { probeOwnerOf, removeProbe } from './probe.js';
 
 const POLL_MS = 250;
-const REMOVAL_MS = 30_000;
 const PULL_FAILURES = /^(ErrImagePull|ImagePullBackOff|ErrImageNeverPull|InvalidImageName)$/;
 
 const containersOf = (spec: PodSpec | undefined) => [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])];
@@ -91,8 +90,7 @@ async function probe(
   containers: Container[],
 ): Promise<Cause<Refusal> | undefined> {
   await removeProbe(pass, { wait: true });
-  const owner = { ref: pass.ref, reference: pass.owner, newId: pass.environment.newId };
-  await createFirstAdmitted(kube, probePods(owner, real, containers));
+  await createFirstAdmitted(kube, probePods(probeOwnerOf(pass), real, containers));
 
   const timeoutMs = pass.options['job.upgrade.checks.timeout'];
   const wasUp = isUp(pass);
@@ -117,17 +115,4 @@ async function probe(
     if (states.every(({ reason }) => reason === 'CreateContainerConfigError')) return undefined;
   }
   throw new CannotCheckError(`the pull did not end within ${timeoutMs / 1000} s`);
-}
-
-export async function removeProbe(pass: Pass, { wait = false } = {}): Promise<void> {
-  const { kube } = pass;
-  const found = await kube.get(pods, probeRef(pass.ref));
-  if (!found || !isOwnedBy(found, pass.jobKind.kind.kind, pass.ref.name)) return;
-  const remove = async () => {
-    await kube.delete(pods, found.metadata, { gracePeriodSeconds: 0 });
-    return {
-      remaining: async () => (wait && (await kube.get(pods, found.metadata)) ? [`Pod ${found.metadata.name}`] : []),
-    };
-  };
-  await deleteBlocking('the deletion of the image check', remove, REMOVAL_MS, kube);
 }

@@ -43,9 +43,13 @@ export function draftSpare(pass: Pass, model: ResolvedSpec, role: SpareRole): Sp
   };
 }
 
-export async function objectionToSpare({ kube }: Pass, { objects, groups }: SpareDraft): Promise<string | undefined> {
+export async function objectionToSpare(
+  { kube, memory }: Pass,
+  { objects, groups }: SpareDraft,
+): Promise<string | undefined> {
   const dryRuns = new DryRunClient(kube);
-  return (await Promise.all(writesOf(objects, groups).map((write) => objectionTo(write, dryRuns)))).find(Boolean);
+  const writes = writesOf(objects, memory.secondOpinion?.isAdmitted ? [] : groups);
+  return (await Promise.all(writes.map((write) => objectionTo(write, dryRuns)))).find(Boolean);
 }
 
 /** The next spare cluster, and why it cannot be had, if admission or a quota says so. It changes nothing. */

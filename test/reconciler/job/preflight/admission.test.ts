@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import {
   customResourceDefinitions,
   defineKind,
+  deployments,
   ingresses,
   pods,
   secrets,
@@ -88,6 +89,64 @@ describe('an upgrade under admission policies', () => {
       rig.expectUnbroken(1);
     });
   }
+
+  describe('that also refuse a dry run of the pods that run', () => {
+    const onlyFromControllers = (rig) =>
+      rig.api.intercept(({ verb, plural }) =>
+        verb === 'create' && plural === 'pods' ? { status: 422, message: 'only controllers create pods' } : undefined,
+      );
+    const leftovers = (rig) => [...rig.names(deployments), ...rig.names(pods)].filter((name) => name.includes('check'));
+
+    for (const [way, config] of Object.entries(WAYS)) {
+      it(`goes ahead ${way} if that is for who asks, and starts nothing to find out`, async () => {
+        const rig = await running({ config });
+        const { kubelet } = rig.cluster;
+        const [program, started] = [kubelet.program, []];
+        kubelet.program = (pod, host) => (started.push(pod.metadata.name), program(pod, host));
+        onlyFromControllers(rig);
+        await upgradesAtOnce(rig);
+        // The images cannot be checked.
+        expect([detours(rig), leftovers(rig)]).to.deep.equal([['CheckSkipped'], []]);
+        expect(started.join()).to.include('orders').and.not.include('check');
+      });
+    }
+
+    it('is not forecast as refused by plan, which cannot find out', async () => {
+      const rig = await running();
+      onlyFromControllers(rig);
+      const { out } = await runPlan(rig, [resourceOf('FlinkDeployment', manifestOf({ ...FIELDS, restartNonce: 1 }))]);
+      expect(out)
+        .to.include('orders: restart')
+        .and.match(/Not checked here: the pods.*only controllers/);
+    });
+
+    it('is refused if the policy is new, asks seldom, and goes on when the policy is lifted', async () => {
+      const rig = await running();
+      const lift = demand(rig, 'pods', ({ metadata }) => metadata.labels.department);
+      rig.api.requests.length = 0;
+      rig.restart();
+      await rig.stalled('Rejected');
+      await rig.clock.advance(100_000);
+      rig.expectUnbroken(1);
+      const made = rig.writes().filter(({ verb, plural }) => verb === 'create' && plural === 'deployments');
+      expect([made.length, leftovers(rig)]).to.deep.equal([1, []]);
+      lift();
+      await rig.readyAfterRuns(2);
+    });
+
+    it('leaves nothing behind when the operator restarts midway and the edit is reverted', async () => {
+      const rig = await running();
+      onlyFromControllers(rig);
+      rig.edit({ image: 'orders:2' });
+      await rig.until(() => leftovers(rig).length > 0);
+      await rig.clock.settle(rig.operator.stop());
+      rig.edit({ image: 'flink:1.20' });
+      await rig.startOperator();
+      await rig.clock.advance(5000);
+      expect(leftovers(rig)).to.deep.equal([]);
+      rig.expectUnbroken(1);
+    });
+  });
 
   it('still finds an image that cannot be pulled', async () => {
     const rig = await running();
