@@ -49,7 +49,7 @@ export function addKarmadaCommands(program: Command): void {
 async function wait({ for: barrier, member: members, timeout, crd, ...controlPlane }: WaitFlags): Promise<void> {
   const { connectFleet, describeObstacle, waitForCrdGone, waitForCrdReady } = await import('../karmada/index.js');
   const fleet = connectFleet({ ...controlPlane, members });
-  const start = Date.now();
+  const start = performance.now();
   try {
     await (barrier === 'crd-gone' ? waitForCrdGone : waitForCrdReady)(fleet, {
       crd,
@@ -58,7 +58,9 @@ async function wait({ for: barrier, member: members, timeout, crd, ...controlPla
         console.error(`${formatGoDuration(elapsedMs)}: waiting for\n  ${obstacles.map(describeObstacle).join('\n  ')}`);
       },
     });
-    console.log(`${crd} is ${barrier.replace('crd-', '')} after ${formatGoDuration(Date.now() - start)}`);
+    console.log(
+      `${crd} is ${barrier.replace('crd-', '')} after ${formatGoDuration(Math.round(performance.now() - start))}`,
+    );
   } finally {
     fleet.close();
   }

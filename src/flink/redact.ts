@@ -42,7 +42,7 @@ const isPlain = (text: string) =>
     .split(/[\s.,:;/=_*()'"-]+/)
     .every((word) => !word || PLAIN_WORD.test(word));
 
-/** `label` is the flag before the argument. A flag alone tells nothing. */
+/** `label` is the word before the argument. A flag alone tells nothing. */
 const isHarmlessArgument = (text: string, label: string) =>
   !isSensitiveKey(label) &&
   isPlain(text) &&
@@ -72,7 +72,7 @@ export function isSecretValue(field: string, value: unknown, specs: unknown[]): 
   return uses.length === 0 || !uses.every(([, label, text]) => isHarmlessArgument(text, label));
 }
 
-/** Every scalar of a raw spec, with the name that says what it is: a variable's name, or the flag before an argument. */
+/** Every scalar of a raw spec, with the name that says what it is: a variable's name, or the word before an argument. */
 function* scalars(
   value: unknown,
   field: string,
@@ -87,7 +87,7 @@ function* scalars(
   for (const [key, item] of Object.entries(items)) {
     const neighbour = Array.isArray(value) ? items[+key - 1] : items.name;
     const named =
-      typeof neighbour === 'string' && (Array.isArray(value) ? /^-[^=]*$/.test(neighbour) : key === 'value');
+      typeof neighbour === 'string' && (Array.isArray(value) ? /^(-[^=]*|[\w.-]+)$/.test(neighbour) : key === 'value');
     const path = Array.isArray(value) ? `${field}[${key}]` : `${field}.${key}`;
     yield* scalars(item, path, named ? neighbour : '', seen, depth + 1);
   }

@@ -107,7 +107,8 @@ class Replica implements Operator {
   async start(): Promise<void> {
     const [given, clock, logger, settings] = [this.#given, this.#clock, this.#logger, this.#settings];
     const kubeConfig = given.transport ? undefined : (given.kubeConfig ?? loadKubeConfig());
-    const connection = given.transport ?? kubeConfigTransport(kubeConfig as KubeConfig);
+    // Requests are tried again, so here none outstays its deadline for a sign-in.
+    const connection = given.transport ?? { ...kubeConfigTransport(kubeConfig as KubeConfig), signIn: undefined };
     // The last step that can fail. Nothing before it holds a socket or a timer.
     await this.#listen();
     const transport = this.#metrics?.measure(connection) ?? connection;

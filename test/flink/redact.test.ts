@@ -70,6 +70,7 @@ describe('redactor', () => {
     [['--password', 'swordfish'], true],
     [['--dbPw', 'swordfish'], true],
     [['-p', 'swordfish'], true],
+    [['db.password', 'swordfish'], true],
     [['-Ddb.pw=swordfish'], true],
     [['--db', 'hunter2'], true],
     [['--db', 'jdbc:mysql://me:swordfish@db/a'], true],

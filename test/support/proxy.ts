@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import http from 'node:http';
+import https from 'node:https';
 import net from 'node:net';
 
 async function listening(server, asked, scheme) {
@@ -18,15 +19,16 @@ function join(client, port, opened) {
 
 /**
  * A proxy that takes every host for this machine. `asked` has a line for each request.
- * It answers a request for a tunnel with `status`, or never if that is 0.
+ * It answers a request for a tunnel with `status`, or never if that is 0. With `keys`, it speaks TLS.
  */
-export function httpProxy({ status = 200 } = {}) {
+export function httpProxy({ status = 200, keys = undefined } = {}) {
   const asked = [];
   const note = ({ method, url, headers }) => {
     const account = headers['proxy-authorization']?.replace(/^Basic (.*)/, (_, base64) => ` as ${atob(base64)}`);
     asked.push(`${method} ${url.replace(/\?.*/, '')}${account ?? ''}`);
   };
-  const server = http.createServer((request, response) => {
+  const server = keys ? https.createServer(keys) : http.createServer();
+  server.on('request', (request, response) => {
     note(request);
     const { port, pathname, search } = new URL(request.url);
     const target = { host: '127.0.0.1', port, path: pathname + search, headers: request.headers, agent: false };
@@ -37,7 +39,7 @@ export function httpProxy({ status = 200 } = {}) {
     if (status === 200) join(client, Number(request.url.split(':').at(-1)), 'HTTP/1.1 200 OK\r\n\r\n');
     else if (status) client.end(`HTTP/1.1 ${status} No\r\n\r\n`);
   });
-  return listening(server, asked, 'http');
+  return listening(server, asked, keys ? 'https' : 'http');
 }
 
 /** The same by SOCKS 5, for hosts that are given by name. */

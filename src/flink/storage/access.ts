@@ -86,8 +86,9 @@ function connectionOf(tenant: Tenant, bucket: string): S3Connection {
   const endpoint = allowedEndpoint(tenant, bucket);
   const host = endpoint && URL.canParse(endpoint) ? new URL(endpoint).hostname : '';
   return {
-    endpoint,
-    region: region ?? REGIONAL_HOST.exec(host)?.[1] ?? (GLOBAL_HOST.test(host) ? 'us-east-1' : undefined),
+    // Amazon's global endpoint names no region. With no endpoint, the client finds the bucket's.
+    endpoint: GLOBAL_HOST.test(host) ? undefined : endpoint,
+    region: region ?? REGIONAL_HOST.exec(host)?.[1],
     pathStyle: setting('path.style.access', 'path-style-access')?.toLowerCase() === 'true',
     credentials: accessKeyId && secretAccessKey ? { accessKeyId, secretAccessKey } : undefined,
   };

@@ -36,7 +36,9 @@ export function loadKubeConfig({ file, context, root = '' }: KubeConfigSource = 
 
 function defaultFiles(): string[] {
   const { KUBECONFIG, HOME } = process.env;
-  return KUBECONFIG ? KUBECONFIG.split(delimiter).filter(Boolean) : [join(HOME ?? homeOnWindows(), '.kube', 'config')];
+  if (KUBECONFIG) return KUBECONFIG.split(delimiter).filter(Boolean);
+  // A container's user often may not enter the folder that HOME names.
+  return [join(HOME ?? homeOnWindows(), '.kube', 'config')].filter(existsSync);
 }
 
 /** Elsewhere `homedir` throws for a user that the system does not list, as in many containers. */

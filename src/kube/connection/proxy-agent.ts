@@ -58,7 +58,7 @@ export function proxyAgent(protocol: string, { proxyFor, address, ...options }: 
     const server = serverOf(target);
     const proxy = proxyFor(server);
     if (!proxy) return connectDirectly(target, done);
-    const socket = connectTo(proxy);
+    const socket = connectTo(proxy, target);
     if (forwards(proxy)) return socket;
     opening.add(socket);
     tunnel(socket, proxy, address ?? hostOf(server), portOf(server))
@@ -80,10 +80,11 @@ export function proxyAgent(protocol: string, { proxyFor, address, ...options }: 
   return agent;
 }
 
-function connectTo(proxy: URL): net.Socket {
+/** As in Go, a proxy that speaks TLS is checked against the same authority as the server. */
+function connectTo(proxy: URL, { ca, cert, key, rejectUnauthorized = true }: https.RequestOptions): net.Socket {
   const [host, port] = [hostOf(proxy), portOf(proxy)];
   if (proxy.protocol !== 'https:') return net.connect({ host, port, noDelay: true });
-  return tls.connect({ host, port, servername: net.isIP(host) ? undefined : host });
+  return tls.connect({ host, port, ca, cert, key, rejectUnauthorized, servername: net.isIP(host) ? undefined : host });
 }
 
 async function tunnel(socket: net.Socket, proxy: URL, host: string, port: number): Promise<void> {

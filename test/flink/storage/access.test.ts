@@ -61,6 +61,7 @@ describe('placeOf', () => {
 
     for (const [behaviour, config, endpoint, defaults] of [
       ['none means Amazon', {}, undefined],
+      ["Amazon's global one for none", {}, undefined, { 's3.endpoint': 's3.amazonaws.com' }],
       ['a listed one', { 's3.endpoint': 'http://minio.test:9000' }, 'http://minio.test:9000'],
       ['another spelling', { 'fs.s3a.endpoint': 'CEPH.test:443' }, 'https://ceph.test'],
       ["the administrator's default", {}, 'https://own.test', own],
@@ -84,7 +85,6 @@ describe('placeOf', () => {
       ['s3-fips.dualstack.us-east-2.amazonaws.com', 'us-east-2'],
       ['s3.cn-north-1.amazonaws.com.cn', 'cn-north-1'],
       ['bucket.vpce-1a2b-3c4d.s3.eu-central-1.vpce.amazonaws.com', 'eu-central-1'],
-      ['s3.amazonaws.com', 'us-east-1'],
       ['s3.example.com', undefined],
       ['s3.eu-west-1.amazonaws.com', 'eu-west-2', { 's3.endpoint.region': 'eu-west-2' }],
     ]) {

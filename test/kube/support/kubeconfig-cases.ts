@@ -225,6 +225,11 @@ export const CASES: Record<string, (stage: Stage) => Case> = {
     ),
   'tunnels through a SOCKS proxy, which resolves the name': (s) =>
     one(s.config({ host: 'api.test', cluster: { 'proxy-url': s.socks.url } }), at('dev', { via: 'SOCKS api.test' })),
+  "tunnels through a proxy that speaks TLS, checked against the cluster's authority": (s) =>
+    one(
+      s.config({ host: 'api.test', cluster: { 'proxy-url': s.secureProxy.url } }),
+      at('dev', { via: 'CONNECT api.test' }),
+    ),
   'checks the server behind a proxy': (s) =>
     one(s.config({ name: 'renamed', cluster: { 'proxy-url': s.proxy.url } }), 'does not match'),
   'refuses a proxy-url of another scheme': (s) =>

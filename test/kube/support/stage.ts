@@ -64,6 +64,7 @@ export class Stage {
   /** Tokens that get a 401. */
   readonly revoked = new Set();
   proxy;
+  secureProxy;
   socks;
   #servers = [];
 
@@ -72,6 +73,7 @@ export class Stage {
     const { server, renamed } = stage.keys;
     await stage.#serve({ dev: server, prod: server, renamed, plain: undefined });
     [stage.proxy, stage.socks] = await Promise.all([httpProxy(), socksProxy()]);
+    stage.secureProxy = await httpProxy({ keys: server });
     stage.write({ 'bin/sign-in': PLUGIN });
     return stage;
   }
@@ -137,7 +139,7 @@ export class Stage {
   /** What a client has done since this was last asked. */
   outcome() {
     const [request] = this.requests.splice(0);
-    const [proxied] = [this.proxy, this.socks].flatMap(({ asked }) => asked.splice(0));
+    const [proxied] = [this.proxy, this.secureProxy, this.socks].flatMap(({ asked }) => asked.splice(0));
     const [plugin] = this.runs;
     rmSync(join(this.home, 'runs'), { force: true });
     const via = proxied?.replace(/:\d+\S*/, '');
@@ -146,8 +148,7 @@ export class Stage {
 
   close() {
     for (const server of this.#servers) server.close().closeAllConnections();
-    this.proxy.close();
-    this.socks.close();
+    for (const proxy of [this.proxy, this.secureProxy, this.socks]) proxy.close();
     rmSync(this.home, { recursive: true });
   }
 }
