@@ -2,7 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import type { Cluster, Context, User } from '@kubernetes/client-node';
-import { parseAllDocuments } from 'yaml';
+// Not `yaml`, whose first use would add 10 ms to every start. The client library loads this one anyway.
+import yaml from 'js-yaml';
 
 export interface ExecConfig {
   apiVersion?: string;
@@ -35,6 +36,21 @@ export interface KubeconfigFile {
   currentContext?: string;
 }
 
+const TRUE = /^(y|Y|yes|Yes|YES|true|True|TRUE|on|On|ON)$/;
+const FALSE = /^(n|N|no|No|NO|false|False|FALSE|off|Off|OFF)$/;
+
+/** kubectl knows the merge keys and the booleans of YAML 1.1, but takes a date for text. */
+const KUBECTL_YAML = yaml.CORE_SCHEMA.extend({
+  implicit: [
+    new yaml.Type('tag:yaml.org,2002:merge', { kind: 'scalar', resolve: (text) => text === '<<' }),
+    new yaml.Type('tag:yaml.org,2002:bool', {
+      kind: 'scalar',
+      resolve: (text: string) => TRUE.test(text) || FALSE.test(text),
+      construct: (text: string) => TRUE.test(text),
+    }),
+  ],
+});
+
 /** A place in a document. Its errors name the field and never the value, which may be a token. */
 export class Field {
   constructor(
@@ -42,18 +58,14 @@ export class Field {
     readonly path = '',
   ) {}
 
-  /** kubectl reads YAML 1.1, where `yes` is true, but takes dates and times for text. */
   static parse(text: string): Field {
-    const [document] = parseAllDocuments(text, {
-      version: '1.1',
-      uniqueKeys: false,
-      logLevel: 'silent',
-      customTags: (tags) =>
-        tags.filter((tag) => typeof tag === 'string' || (tag.format !== 'TIME' && !tag.tag.endsWith(':timestamp'))),
-    });
-    const [error] = document?.errors ?? [];
-    if (error) throw new Error(`line ${error.linePos?.[0].line} is not YAML (${error.code})`);
-    return new Field(document?.toJS());
+    try {
+      // With `json`, the last of a repeated key counts.
+      return new Field(yaml.loadAll(text, null, { schema: KUBECTL_YAML, json: true })[0]);
+    } catch (error) {
+      // eslint-disable-next-line preserve-caught-error -- it quotes the text
+      throw new Error(`the YAML breaks at line ${(error as yaml.YAMLException).mark.line + 1}`);
+    }
   }
 
   at(key: string): Field {

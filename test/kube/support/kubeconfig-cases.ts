@@ -71,7 +71,7 @@ export const CASES: Record<string, (stage: Stage) => Case> = {
     one(s.config(), 'there is no kubeconfig', {}, { KUBECONFIG: 'missing' }),
   'takes the usual file when KUBECONFIG is empty': (s) => one(s.config(), at('dev'), {}, { KUBECONFIG: '' }),
   'refuses a broken file among good ones, and does not quote it': (s) =>
-    merged({ ...both(s), bad: 'users: [{ token: hunter2' }, 'kubeconfig bad: line 1 is not YAML'),
+    merged({ ...both(s), bad: 'users: [{ token: hunter2' }, 'kubeconfig bad: the YAML breaks at line'),
   'refuses a folder among the files': (s) => merged(both(s), 'kubeconfig bin: EISDIR', 'dev:bin'),
   'refuses a document of another kind': (s) => one({ ...s.config(), kind: 'Pod' }, 'its kind is not Config'),
   'refuses a name that one file has twice': (s) =>
@@ -82,6 +82,11 @@ export const CASES: Record<string, (stage: Stage) => Case> = {
     one(
       stringify(s.config({ context: { namespace: 'a' } })).replace(/( +)namespace: a/, '$&\n$1namespace: 2024-01-01'),
       at('dev', { namespace: '2024-01-01' }),
+    ),
+  'follows merge keys, and reads only the first document': (s) =>
+    one(
+      `${stringify(s.config()).replace('token: dev', '<<: { token: merged }')}---\ncurrent-context: other\n`,
+      bearer('merged'),
     ),
   'reads JSON': (s) => one(JSON.stringify(s.config(), null, '\t'), at('dev')),
   'does not mind incomplete entries that are not used': (s) =>
