@@ -67,7 +67,11 @@ export function validateSessionJob(
     ...checkJarUri(model, spec.job?.jarURI),
     ...(spec.job && isClusterKnown ? checkJob(model, spec.job) : []),
   ];
-  const warnings = [...(isClusterKnown ? sessionJobWarnings(model, sessionCluster) : optionWarnings(spec, undefined))];
+  const warnings = [
+    ...(isClusterKnown
+      ? sessionJobWarnings(model, sessionCluster)
+      : optionWarnings(flatten(spec.flinkConfiguration), undefined)),
+  ];
   return problems.length > 0 ? { problems, warnings } : { model, problems, warnings };
 }
 

@@ -37,16 +37,20 @@ function readForm(text: string): OptionForm {
   };
 }
 
-/** By each name, the option or else its line, which is read when it is first asked for. Most never are. */
-let index: Map<string, FlinkOption | string> | undefined;
+/**
+ * By each name, the option or else its line, which is read when it is first asked for. Most never are. A Map would keep
+ * its keys as slices of the table, which are several times slower to compare.
+ */
+type Index = Record<string, FlinkOption | string | undefined>;
+let index: Index | undefined;
 
-function indexed(): Map<string, FlinkOption | string> {
+function indexed(): Index {
   if (index) return index;
-  index = new Map();
+  index = Object.create(null) as Index;
   for (const line of TABLE.split('\n')) {
     for (const form of line.split(' | ')) {
       const words = form.split(' ');
-      for (let at = 2; at < words.length; at++) index.set(words[at]!, line);
+      for (let at = 2; at < words.length; at++) index[words[at]!] = line;
     }
   }
   return index;
@@ -54,27 +58,31 @@ function indexed(): Map<string, FlinkOption | string> {
 
 /** The option that has this name in any version. */
 export function optionNamed(name: string): FlinkOption | undefined {
-  const found = indexed().get(name);
+  const found = indexed()[name];
   if (typeof found !== 'string') return found;
   const forms = found.split(' | ').map(readForm);
   const option = { forms, names: [...new Set(forms.flatMap(({ names }) => names))] };
-  for (const each of option.names) indexed().set(each, option);
+  for (const each of option.names) indexed()[each] = option;
   return option;
 }
 
 /** Every name of every version. */
-export const allNames = (): string[] => [...indexed().keys()];
+export const allNames = (): string[] => Object.keys(indexed());
 
 export const currentName = (key: string): string => optionNamed(key)?.names[0] ?? key;
 
 export const formIn = (option: FlinkOption | undefined, version: Version): OptionForm | undefined =>
   option?.forms.find(({ from, to }) => rank(from) <= rank(version) && rank(version) <= rank(to));
 
+/** An upper bound, since a key may have hundreds of parts. */
+const LONGEST_MAP_NAME = 100;
+
+const isMap = (name: string) => optionNamed(name)?.forms.some(({ type, isList }) => type === 'map' && !isList);
+
 /** The map that a key names, or names one entry of. */
 export function mapNameOf(key: string): string | undefined {
-  // No option's name has this many parts, and a key may have hundreds.
-  const parts = key.split('.', 8);
-  return parts
-    .map((_, at) => parts.slice(0, at + 1).join('.'))
-    .find((name) => optionNamed(name)?.forms.some(({ type, isList }) => type === 'map' && !isList));
+  for (let end = key.indexOf('.'); end >= 0 && end < LONGEST_MAP_NAME; end = key.indexOf('.', end + 1)) {
+    if (isMap(key.slice(0, end))) return key.slice(0, end);
+  }
+  return isMap(key) ? key : undefined;
 }

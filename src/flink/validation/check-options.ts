@@ -8,7 +8,7 @@ import { flatten } from '../config/config.js';
 import { readsYaml } from '../config/config-file.js';
 import { isOperatorKey } from '../config/keys.js';
 import type { ResolvedSpec } from '../model/resolved-spec.js';
-import { intendedName, isOpenKey } from '../options/misspelling.js';
+import { intendedNames, isOpenKey } from '../options/misspelling.js';
 import { allNames, type FlinkOption, formIn, mapNameOf, optionNamed } from '../options/options.js';
 import { typeOf, valueFor, wordsFor } from '../options/values.js';
 import { atLeast, compareVersions, parseVersion, type Version } from '../version.js';
@@ -22,6 +22,8 @@ const OPERATORS_OWN = /^kubernetes\.(jobmanager|rest-service|internal-service)\.
 /** Something that runs before Flink may fill these in. */
 const PLACEHOLDER = /\$[({A-Z_]|\{\{/;
 
+/** A spec's own `flinkConfiguration`, flattened. */
+type Settings = Map<string, string>;
 type Finding = Omit<Problem, 'field'>;
 
 const fieldOf = (key: string) => `spec.flinkConfiguration.${key}`;
@@ -83,7 +85,7 @@ function faultOfVersion(key: string, option: FlinkOption, value: string, version
 }
 
 function faultOfKey(key: string, version: Version | undefined): Finding | undefined {
-  const name = intendedName(key, (each) => !version || !!formIn(optionNamed(each), version));
+  const name = intendedNames(key).find((each) => !version || !!formIn(optionNamed(each), version));
   if (name) return { message: 'is not an option of Flink, which ignores it', fix: `Did you mean ${name}?` };
   // A name of two parts is as likely to be the application's.
   if (lacksPrefix(key) && key.split('.').length > 2)
@@ -92,9 +94,9 @@ function faultOfKey(key: string, version: Version | undefined): Finding | undefi
 }
 
 /** With no `version`, as for a session job whose cluster is not known, only what every version would object to. */
-export function* optionWarnings(spec: DeploymentSpec, version: Version | undefined): Iterable<Warning> {
+export function* optionWarnings(own: Settings, version: Version | undefined): Iterable<Warning> {
   let searches = 0;
-  for (const [key, value] of flatten(spec.flinkConfiguration)) {
+  for (const [key, value] of own) {
     const [option, field] = [optionNamed(key), fieldOf(key)];
     if (option) {
       const invalid = faultOfValue(option, value, version);
@@ -130,14 +132,10 @@ export function* checkEditedValues(
 }
 
 /** Settings that are each sound, but that Flink cannot follow together or in this version. */
-export function* featureWarnings({
-  spec,
-  config,
-  options,
-  version,
-  parallelism,
-  scheduler,
-}: ResolvedSpec): Iterable<Warning> {
+export function* featureWarnings(
+  { spec, config, options, version, parallelism, scheduler }: ResolvedSpec,
+  own: Settings,
+): Iterable<Warning> {
   const limit = config.number('pipeline.max-parallelism') ?? -1;
   if (spec.job && limit > 0 && parallelism > limit && scheduler !== 'reactive') {
     yield {
@@ -147,7 +145,6 @@ export function* featureWarnings({
       fix: 'Lower the parallelism. The maximum can be raised only for a job that starts empty',
     };
   }
-  const own = flatten(spec.flinkConfiguration);
   const [periodic, type] = [`${OPTION_PREFIX}periodic.checkpoint.interval`, `${OPTION_PREFIX}checkpoint.type`];
   if (!atLeast(version, 1, 17)) {
     const fields = [

@@ -136,8 +136,7 @@ function* aboutArguments(model: ResolvedSpec, { args = [] }: JobSpec): Iterable<
   }
 }
 
-function* aboutConfiguration({ spec, options }: ResolvedSpec): Iterable<Warning> {
-  const own = flatten(spec.flinkConfiguration);
+function* aboutConfiguration({ spec, options }: ResolvedSpec, own: Map<string, string>): Iterable<Warning> {
   const fieldOf = (key: string) => `spec.flinkConfiguration.${key}`;
   const isAutoscaler = (key: string) => /^(kubernetes\.operator\.)?job\.autoscaler\./.test(key);
   const { ignored } = overlayOptions(options, own, 'resource');
@@ -235,9 +234,10 @@ function* aboutPods({ spec, options, config, mode }: ResolvedSpec): Iterable<War
 export function* warningsAbout(model: ResolvedSpec): Iterable<Warning> {
   const { job } = model.spec;
   if (job) yield* [...aboutState(model, job), ...aboutJob(model, job)];
-  yield* aboutConfiguration(model);
-  yield* optionWarnings(model.spec, model.version);
-  yield* featureWarnings(model);
+  const own = flatten(model.spec.flinkConfiguration);
+  yield* aboutConfiguration(model, own);
+  yield* optionWarnings(own, model.version);
+  yield* featureWarnings(model, own);
   yield* aboutZooKeeper(model);
   yield* aboutPods(model);
 }
