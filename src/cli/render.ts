@@ -7,6 +7,7 @@ import { runRequest } from '../flink/model/session-job.js';
 import { isCanary } from '../flink/names.js';
 import { buildCluster } from '../flink/objects/objects.js';
 import { redactor } from '../flink/redact.js';
+import { asLabelled } from '../service/cluster-objects.js';
 import type { ManifestFlags } from './inspect-commands.js';
 import { checkManifests, settingsFrom, type Checked } from './manifests/check.js';
 import { findingLines, isError } from './manifests/findings.js';
@@ -31,7 +32,7 @@ function objectsOf(model: ResolvedSpec): KubeObject[] {
   for (const { data = {} } of dependents.filter(({ kind }) => kind === 'Secret') as Secret[]) {
     for (const key of Object.keys(data)) data[key] = HIDDEN;
   }
-  return [jobManager, taskManager, ...dependents, ingress].filter((object) => !!object);
+  return [jobManager, taskManager, ...dependents.map(asLabelled), ingress].filter((object) => !!object);
 }
 
 function noteOn({ manifest, model, sessionCluster }: Checked): string | undefined {

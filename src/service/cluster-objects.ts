@@ -1,7 +1,7 @@
 import { keyOf, type Deployment, type KubeObject, type Pod } from '../api/kubernetes.js';
 import { GENERATION_ANNOTATION, labelsOf, taskManagerName } from '../flink/names.js';
 import type { KubeClient } from '../kube/client.js';
-import { deployments, pods } from '../kube/kinds.js';
+import { configMaps, deployments, pods } from '../kube/kinds.js';
 
 export interface ClusterRef {
   namespace: string;
@@ -28,6 +28,12 @@ export const HELD_ANNOTATION = 'flink-lifecycle-operator/held';
  * which every JobManager writes every few seconds.
  */
 export const MOUNTED_LABEL = 'flink-lifecycle-operator/mounted';
+
+/** A cluster's ConfigMap, with the label that it is watched by. Any other object stays as it is. */
+export const asLabelled = (object: KubeObject): KubeObject =>
+  object.kind === configMaps.kind
+    ? { ...object, metadata: { ...object.metadata, labels: { ...object.metadata.labels, [MOUNTED_LABEL]: 'true' } } }
+    : object;
 
 export const isHeld = (deployment: Deployment | undefined): boolean =>
   deployment?.metadata.annotations?.[HELD_ANNOTATION] !== undefined;

@@ -3,14 +3,7 @@ import { GENERATION_ANNOTATION } from '../flink/names.js';
 import type { ClusterObjects } from '../flink/objects/objects.js';
 import { hasStatus, tolerate, type KubeClient } from '../kube/client.js';
 import { configMaps, deployments, secrets, services, type Kind } from '../kube/kinds.js';
-import {
-  HELD_ANNOTATION,
-  isHeld,
-  isOwnedBy,
-  MOUNTED_LABEL,
-  NameTakenError,
-  ownTaskManager,
-} from './cluster-objects.js';
+import { asLabelled, HELD_ANNOTATION, isHeld, isOwnedBy, NameTakenError, ownTaskManager } from './cluster-objects.js';
 import type { FlinkService, ObservedCluster } from './flink-service.js';
 
 export function kindOfDependent(object: KubeObject): Kind {
@@ -27,8 +20,8 @@ export const asHeld = ({ metadata, spec }: Deployment): Deployment => ({
 /** The object, owned by a JobManager's Deployment. */
 export function asDependentOf({ name, uid = '' }: { name: string; uid?: string }, object: KubeObject): KubeObject {
   const owner = { apiVersion: 'apps/v1', kind: 'Deployment', name, uid, controller: true, blockOwnerDeletion: true };
-  const labels = { ...object.metadata.labels, ...(object.kind === configMaps.kind && { [MOUNTED_LABEL]: 'true' }) };
-  return { ...object, metadata: { ...object.metadata, labels, ownerReferences: [owner] } };
+  const { metadata } = asLabelled(object);
+  return { ...object, metadata: { ...metadata, ownerReferences: [owner] } };
 }
 
 /**

@@ -43,9 +43,9 @@ export async function checkFirstCheckpoint(
 export async function readStateSize(pass: Pass, job: JobOverview, run: RunMemory): Promise<number | undefined> {
   if (pass.jobKind.sessionCluster || job.state !== 'RUNNING') return undefined;
   const isKnown = pass.state.status.clusterInfo?.['state-size'] !== undefined;
-  run.stateSizeDueAt ??= pass.now + (isKnown ? STATE_SIZE.everyMs : STATE_SIZE.firstMs);
-  if (pass.now < run.stateSizeDueAt) return undefined;
-  run.stateSizeDueAt = pass.now + STATE_SIZE.everyMs;
+  const { since, wasAsked } = (run.stateSize ??= { since: pass.now, wasAsked: false });
+  if (pass.now - since < (isKnown || wasAsked ? STATE_SIZE.everyMs : STATE_SIZE.firstMs)) return undefined;
+  run.stateSize = { since: pass.now, wasAsked: true };
   return (await pass.flink.checkpoints(job.id)).stateSize;
 }
 

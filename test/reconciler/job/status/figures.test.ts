@@ -26,6 +26,16 @@ describe("clusterInfo's state-size", () => {
     await rig.until(() => rig.status().clusterInfo['state-size'] === '1024', 10_000);
   });
 
+  it('is filled in for a stable job that an earlier release left without it', async () => {
+    const rig = await Rig.start();
+    await rig.deploy();
+    await rig.clock.advance(MINUTE);
+    await rig.operator.stop();
+    rig.editStatus({ clusterInfo: { 'state-size': null } });
+    await rig.startOperator();
+    await rig.until(() => rig.status().clusterInfo['state-size'] === '1024', 3 * MINUTE);
+  });
+
   it('follows a state that has grown, with one write', async () => {
     const rig = await withStateOf(() => 5000);
     await rig.clock.advance(60 * MINUTE);
