@@ -16,6 +16,8 @@ export interface WatchCacheOptions<T extends KubeObject> {
   slim?: (object: T) => T;
   /** Groups objects for `group`. */
   groupBy?: (object: T) => string | undefined;
+  /** Its user can do without it. Where listing or watching is forbidden it covers nothing, and seldom tries again. */
+  isOptional?: boolean;
 }
 
 /** `before` is absent for an object that is new to the cache, and `after` for one that has left it. */
@@ -32,6 +34,7 @@ const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 15_000;
 /** An absent CRD is an ordinary state, and its return should be noticed soon. */
 const ABSENT_RETRY_MS = 2000;
+const FORBIDDEN_RETRY_MS = 5 * 60_000;
 
 /**
  * The objects of one kind, kept current by list and watch. It may lag, so absence from it proves nothing.
@@ -118,12 +121,13 @@ export class WatchCache<T extends KubeObject> {
   }
 
   async #follow(namespace: string, feed: Feed): Promise<void> {
-    const { kind, labelSelector, logger } = this.#options;
+    const { kind, labelSelector, logger, isOptional } = this.#options;
     const { signal } = feed.stop;
     const kube = this.#options.kube.withSignal(signal);
     let version: string | undefined;
     let retryMs = FIRST_RETRY_MS;
     let absent = false;
+    let wasForbidden = false;
     // Most servers send a bookmark each minute, and their watches need no renewing. After a watch that brought nothing,
     // only one that the server must end in time can tell a quiet connection from a dead one.
     let hasHeard = true;
@@ -148,6 +152,16 @@ export class WatchCache<T extends KubeObject> {
           });
       } catch (error) {
         if (signal.aborted) return;
+        if (isOptional && hasStatus(error, 403)) {
+          const fields = { kind: kind.kind, labelSelector, error: describeError(error) };
+          if (!wasForbidden) logger.warn('Watch is forbidden; going on without it', fields);
+          wasForbidden = true;
+          // A list that no watch follows would vouch for its objects for ever.
+          feed.listed = false;
+          version = undefined;
+          await sleep(kube.clock, FORBIDDEN_RETRY_MS, signal).catch(() => undefined);
+          continue;
+        }
         if (hasStatus(error, 404) && version === undefined) {
           if (!absent) logger.info('Waiting for the CRD to be installed', { kind: kind.kind });
           absent = true;

@@ -39,7 +39,7 @@ export class DependentCache {
   /** Ingresses are followed only on request, since those who use none need not grant the right. */
   follow(type: DependentType): void {
     if (!this.#scope || this.#caches.has(type)) return;
-    const cache = new WatchCache({ kube: this.kube, logger: this.logger, ...SELECTIONS[type], slim });
+    const cache = new WatchCache({ kube: this.kube, logger: this.logger, ...SELECTIONS[type], slim, isOptional: true });
     cache.onChange((before, after) => {
       if (!before || after) return;
       this.removals++;

@@ -108,6 +108,22 @@ describe('an object of a running cluster that someone deletes', () => {
     await rig.until(() => exists(rig, ingresses, 'orders'), 6 * 60_000);
   });
 
+  it('comes back later under a Role that lets it list ConfigMaps and not watch them, which is said once', async () => {
+    const rig = await running();
+    await rig.operator.stop();
+    rig.api.intercept(({ verb, plural }) =>
+      verb === 'watch' && plural === 'configmaps' ? { status: 403 } : undefined,
+    );
+    await rig.startOperator();
+    await rig.clock.advance(60_000);
+    rig.api.delete(configMaps, { name: 'flink-config-orders' });
+    await rig.until(() => exists(rig, configMaps, 'flink-config-orders'), 7 * 60_000);
+    await rig.clock.advance(20 * 60_000);
+    // One for the mounted ConfigMaps, and one for the restore records.
+    expect(rig.logger.lines.filter(({ level }) => level === 'warn')).to.have.length(2);
+    rig.expectUnbroken(1);
+  });
+
   it('is reported and retried with back-off while admission refuses it', async () => {
     const rig = await running();
     const allow = rig.api.admit(({ plural }) =>
