@@ -1,5 +1,5 @@
 import type { SessionJobSpec } from '../../../api/session-job.js';
-import { REJECTIONS, tolerate } from '../../../kube/client.js';
+import { hasStatus, KubeApiError, REJECTIONS } from '../../../kube/client.js';
 import type { Pass } from '../pass.js';
 
 /** The Apache operator's webhook sets it. People's selectors read it, and no operator does. */
@@ -14,8 +14,13 @@ export async function labelWithTarget(
   const isLabelled = () => writer.resource.metadata.labels?.[TARGET_LABEL] === deploymentName;
   if (!jobKind.sessionCluster || !desired.resolved || !deploymentName || isLabelled() || memory.cannotLabel)
     return false;
-  // No job stays down for a label.
-  await writer.setFinalizer(hasFinalizer, { [TARGET_LABEL]: deploymentName }).catch(tolerate(...REJECTIONS));
+  try {
+    await writer.setFinalizer(hasFinalizer, { [TARGET_LABEL]: deploymentName });
+  } catch (error) {
+    // No job stays down for a label. A webhook that is down answers 500, and lets writes of the status pass.
+    if (!(error instanceof KubeApiError)) throw error;
+    if (!hasStatus(error, ...REJECTIONS)) return false;
+  }
   memory.cannotLabel = !isLabelled();
   return isLabelled();
 }

@@ -93,6 +93,21 @@ describe('the label target.session', () => {
     await rig.clock.advance(10 * MINUTE);
     expect(rig.writes().filter(({ status }) => status === 422)).to.have.length(1);
   });
+
+  it('holds up no upgrade while a webhook for the resource is down', async () => {
+    const rig = await SessionRig.with({ jobs: { orders: {} } });
+    await rig.operator.stop();
+    rig.api.edit(flinkSessionJobs, { name: 'orders' }, { metadata: { labels: { 'target.session': null } } });
+    rig.restart();
+    const mend = rig.api.intercept(({ verb, plural }) =>
+      verb === 'patch' && plural === flinkSessionJobs.plural ? { status: 500 } : undefined,
+    );
+    await rig.startOperator();
+    await rig.readyAfterRuns(2);
+    mend();
+    await rig.until(() => rig.get().metadata.labels?.['target.session'], 2 * MINUTE);
+    rig.expectUnbroken(2);
+  });
 });
 
 describe('resources.claims', () => {
