@@ -7,7 +7,7 @@ const HIDDEN = '***';
 const CONFIGURATION = 'spec.flinkConfiguration.';
 
 const SENSITIVE_NAME =
-  /passw(or)?d|passphrase|(^|[^a-z])(pass|pwd?|psw|pin|sas|sig|key|auth|dsn|cookie)$|secret|token|credential|jaas|signature|authorization|basic.?auth|auth-params|http[.-]header|(^|[^a-z])headers(\.|$)|(api|access|account|private|service|license).?key/i;
+  /passw(or)?d|pass(phrase|code)|pwd?$|(db|sql|user|admin|root|store|key)pass$|(^|[^a-z])(pass|psw|pin|sas|sig|key|auth|dsn|cookie)$|secret|token|credential|jaas|signature|authorization|basic.?auth|auth-params|http[.-]header|(^|[^a-z])headers(\.|$)|(api|access|account|private|service|license).?key/i;
 /** These look sensitive, but name things that error messages have to name too. */
 const REFERENCE =
   /^(kubernetes\.(secrets|env\.secretKeyRef|container\.image\.pull-secrets)|s3\.entropy\.key|security\.delegation\.)/;
