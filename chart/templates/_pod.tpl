@@ -65,7 +65,8 @@
 {{- range $name, $path := dict "OPERATOR_NAMESPACE" "metadata.namespace" "POD_NAME" "metadata.name" "POD_IP" "status.podIP" "HOST_IP" "status.hostIP" }}
 {{- $env = append $env (dict "name" $name "valueFrom" (dict "fieldRef" (dict "fieldPath" $path))) }}
 {{- end }}
-{{- if and .Values.watchNamespaces (not .Values.defaultConfiguration.create) }}
+{{- /* The chart's file has them too, but the user's own may be read in its place. */}}
+{{- if .Values.watchNamespaces }}
 {{- $env = append $env (dict "name" "DEFAULT_WATCH_NAMESPACES" "value" (join "," (uniq .Values.watchNamespaces))) }}
 {{- end }}
 {{- if (.Values.tls).create }}

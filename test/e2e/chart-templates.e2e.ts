@@ -190,6 +190,15 @@ describe("the chart's templates", () => {
     });
   }
 
+  it("watch watchNamespaces when the user's volume takes the place of the chart's ConfigMap", () => {
+    const objects = render({
+      watchNamespaces: ['a', 'b'],
+      operatorVolumes: { create: true, data: [{ name: 'own', configMap: { name: 'own' } }] },
+      operatorVolumeMounts: { create: true, data: [{ name: 'own', mountPath: '/opt/flink/conf' }] },
+    });
+    expect(settingsIn(objects, { 'config.yaml': '' }).options['watched.namespaces']).to.have.members(['a', 'b']);
+  });
+
   it("watch watchNamespaces unless the user's own ConfigMap names others", () => {
     const objects = render({ watchNamespaces: ['a', 'b'], defaultConfiguration: { create: false } });
     const watched = (text) => [...settingsIn(objects, { 'config.yaml': text }).options['watched.namespaces']];
