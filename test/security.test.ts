@@ -144,9 +144,8 @@ describe('a tenant', () => {
 
 describe('the security page', () => {
   it('names a test for each statement', () => {
-    const rows = readFileSync('docs/security.md', 'utf8')
-      .match(/^\|.*\|$/gm)
-      .slice(2);
+    const [statements] = readFileSync('docs/security.md', 'utf8').split('\n## ');
+    const rows = statements.match(/^\|.*\|$/gm).slice(2);
     const files = rows.map((row) => /`(test\/[^`]+)` *\|$/.exec(row)?.[1] ?? row);
     expect(files.filter((file) => !existsSync(file))).to.deep.equal([]);
   });
