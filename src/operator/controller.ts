@@ -38,7 +38,6 @@ const IN_MOTION_MS = 2000;
 const CACHE_PATIENCE_MS = 120_000;
 /** More passes than this at once are a burst. */
 const BURST = 8;
-/** Apache's operator tests itself with resources that carry this label. They are never deployed. */
 
 /** The loop for one kind: the one place that logs a failed pass and decides when the next one runs. */
 export class Controller<T extends Resource> {

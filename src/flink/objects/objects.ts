@@ -20,7 +20,7 @@ export interface ClusterObjects {
   ingress?: Ingress;
 }
 
-export const EXPOSED_TYPES = ['ClusterIP', 'NodePort', 'LoadBalancer', 'Headless_ClusterIP'];
+const EXPOSED_TYPES = ['ClusterIP', 'NodePort', 'LoadBalancer', 'Headless_ClusterIP'];
 
 function buildDeployment(model: ResolvedSpec, launch: Launch, role: Role, template: PodTemplate): Deployment {
   const isJobManager = role === 'jobManager';

@@ -37,7 +37,7 @@ export function typeOf({ type, isList }: OptionForm): is.OptionType<unknown> {
   };
 }
 
-export const readsIsoDurations = (version: Version): boolean => atLeast(version, 2, 1);
+const readsIsoDurations = (version: Version): boolean => atLeast(version, 2, 1);
 
 function packed({ type, isList }: OptionForm, text: string): string | undefined {
   const pack = (map: Record<string, string>) => packMap(Object.entries(map));
