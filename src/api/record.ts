@@ -40,6 +40,8 @@ export const setupSchema = z.object({
   impliedHa: z.boolean().optional(),
   /** One of its directories outlives its pods. Absent where an earlier release set the run up. */
   durable: z.boolean().optional(),
+  /** Where its cluster's REST API listens. An earlier release did not record that. */
+  rest: z.object({ port: z.number(), tls: z.boolean() }).optional(),
   /** It runs in Flink's batch mode, and so has no state. An earlier release did not record that. */
   batch: z.boolean().optional(),
   /** Flink and the kubelet read its arguments first, as they do under the Apache operator. */

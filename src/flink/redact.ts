@@ -12,6 +12,8 @@ const SENSITIVE_NAME =
 const REFERENCE =
   /^(kubernetes\.(secrets|env\.secretKeyRef|container\.image\.pull-secrets)|s3\.entropy\.key|security\.delegation\.)/;
 const POD_LITERAL = /\.(env|httpHeaders)\[\d+\]\.value$|\.(args|command)(\[\d+\])?$/;
+/** Free maps that a volume hands to its driver. */
+const DRIVER_SETTING = /\.(?:csi\.volumeAttributes|flexVolume\.options)\.(?!secretProviderClass$)(.+)$/;
 const ARGUMENT = /\.(args|command)\[\d+\]$/;
 
 /** Values that tell nothing, and would garble ordinary messages if hidden. */
@@ -19,7 +21,9 @@ const TRIVIAL = /^(true|false|null|none|-?\d{1,5}(\.\d+)?\s*[a-z]{0,3})$/i;
 const ORDINARY =
   /^(--?[a-z][a-z.-]*|default|enabled|disabled|running|failed|latest|earliest|timeout|cluster|namespace|kubernetes|standalone|native|(check|save)points?|(job|task)manager)$/i;
 
-const URL_PASSWORD = /(?<=:\/\/[^\s/:@]{0,256}:)[^\s/]{1,1024}(?=@)|(?<=https?:\/\/)[^\s/:@]{1,1024}(?=@)/g;
+/** A password may hold a slash, as the secret keys of AWS do, unless what comes before that reads as a port. */
+const URL_PASSWORD =
+  /(?<=:\/\/[^\s/:@]{0,256}:)(?:[^\s/]{1,1024}|(?!\d{0,5}\/)[^\s@"']{1,256})(?=@)|(?<=https?:\/\/)[^\s/:@]{1,1024}(?=@)/g;
 const ASSIGNED_NAME = /(?<![\w.-])([\w.-]{1,200})['"]?\s*[=:]\s*/g;
 const ASSIGNED_VALUE = /^(?:"([^"]+)|'([^']+)|(?:(?:Bearer|Basic) )?([^\s"',;&]+))/;
 const QUERY_PARAMETER = /(?<=[?&])([\w.-]{1,200})=([^\s"'&#]+)/g;
@@ -49,7 +53,8 @@ const isHarmlessArgument = (text: string, label: string) =>
   (/^--?[a-z][\w.-]*$/i.test(text) || !text.split(/[\s=:'"]+/).some(isSensitiveKey));
 
 function holdsOpaqueValue(field: string): boolean {
-  if (!field.startsWith(CONFIGURATION)) return POD_LITERAL.test(field);
+  if (!field.startsWith(CONFIGURATION))
+    return POD_LITERAL.test(field) || isSensitiveName(DRIVER_SETTING.exec(field)?.[1] ?? '');
   const key = field.slice(CONFIGURATION.length);
   return isSensitiveKey(key) || !isFlinkKey(key);
 }

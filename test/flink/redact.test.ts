@@ -5,6 +5,11 @@ import { mainContainer, specOf } from './specs.js';
 const env = (name, value) => ({ podTemplate: mainContainer({ env: [{ name, value }] }) });
 
 describe('redactor', () => {
+  it("hides a URL's password that has a slash, but no path after a port", () => {
+    const shown = redactor()('s3://AKIA:ab/c+d@lake/cp and https://repo:8443/a/b@1.jar');
+    expect(shown).to.equal('s3://AKIA:***@lake/cp and https://repo:8443/a/b@1.jar');
+  });
+
   const secret = 'sw0rd+fish';
   const places = {
     'a sensitive key': { config: { 's3.secret-key': secret } },
@@ -13,6 +18,9 @@ describe('redactor', () => {
     'a variable in the configuration': { config: { 'containerized.master.env.X': secret } },
     'job parameters': { config: { 'pipeline.global-job-parameters': `a:1,db:${secret}` } },
     'a URL': { config: { 'state.checkpoints.dir': `s3://user:${secret}@lake/cp` } },
+    "a volume's driver": {
+      podTemplate: { spec: { volumes: [{ name: 'v', csi: { volumeAttributes: { secretAccessKey: secret } } }] } },
+    },
     'a signed URL': { job: { jarURI: `https://store/job.jar?X-Amz-Signature=${secret}&a=1` } },
     'a JAAS line': { config: { 'sasl.jaas.config': `Plain required username="u" password="${secret}";` } },
     'a JVM option': { config: { 'env.java.opts.all': `-Xss1m -Djavax.net.ssl.keyStorePassword=${secret} -Da=b` } },

@@ -64,6 +64,11 @@ describe('a kubeconfig', () => {
     });
   }
 
+  it('asks for UTF-8 when a file is in UTF-16', () => {
+    const files = { '.kube/config': Buffer.from('\ufeffkind: Config', 'utf16le') };
+    expect(() => clientOf({}, files)).to.throw(/not UTF-8 text/);
+  });
+
   it('reads a rotated tokenFile within 10 s, and keeps its token while the file is away', async () => {
     const kube = clientOf({ user: { tokenFile: 't' } }, { '.kube/t': 'one' });
     let laterMs = 0;

@@ -20,6 +20,8 @@ const MAP_LIST_KEY = /^kubernetes\.(env\.secretKeyRef|(job|task)manager\.tolerat
 const DURATION_KEY = /(interval|timeout|delay|pause|duration|ttl|backoff|[.-]age|window|period)(?![a-z])[^.]*$/;
 const SIZE_KEY = /(size|threshold)$/;
 const NUMBER_KEY = /(fraction|factor|\.amount|\.cores|multiplier)$/;
+/** Flink declares them as text, and then reads `RocksDB` as `rocksdb` and `fixeddelay` as `fixed-delay`. */
+const SHORT_NAME_KEY = /^(state\.backend|restart-strategy)\.type$/;
 const ENUM_KEY =
   /^(scheduler-mode|jobmanager\.scheduler|execution\.(runtime-mode|checkpointing\.(mode|externalized-checkpoint-retention)))$/;
 
@@ -40,6 +42,8 @@ export function meaningByName(key: string, value: string): string {
 
 /** A form of a setting's value that is the same for all texts that Flink reads alike. `key` is the current name. */
 export function meaningOf(key: string, value: string): string {
+  // Anything with a dot names a class.
+  if (SHORT_NAME_KEY.test(key) && !value.includes('.')) return value.trim().toLowerCase().replaceAll('-', '');
   const form = optionNamed(key)?.forms[0];
   const isTyped = form && form.type !== 'map' && (form.type !== 'text' || form.isList) && !isMemoryKey(key);
   const parsed = isTyped ? typeOf(form).parse(value.trim()) : undefined;

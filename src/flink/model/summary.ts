@@ -44,7 +44,8 @@ export function setupOf(model: ResolvedSpec): RunSetup {
   const forgetsEnd = model.config.flag('job-result-store.delete-on-commit') || undefined;
   const directories = { checkpointDir, savepointDir, durable };
   const kind = { ...(model.batch && { batch: true }), ...(model.interpretsArguments && { interpretsArguments: true }) };
-  return { version, ha, impliedHa, ...directories, checkpointIntervalMs, retainsCheckpoints, forgetsEnd, ...kind };
+  const checkpointing = { checkpointIntervalMs, retainsCheckpoints };
+  return { version, ha, impliedHa, ...directories, ...checkpointing, forgetsEnd, rest: model.rest, ...kind };
 }
 
 export const claimsSavepoint = ({ config }: ResolvedSpec): boolean =>

@@ -85,8 +85,13 @@ function faultOfVersion(key: string, option: FlinkOption, value: string, version
 }
 
 function faultOfKey(key: string, version: Version | undefined): Finding | undefined {
-  const name = intendedNames(key).find((each) => !version || !!formIn(optionNamed(each), version));
+  const shortened = key.replace(/(?<=[.-])(directory|path|location|folder)$/, 'dir');
+  const name = [...(optionNamed(shortened) ? [shortened] : []), ...intendedNames(key)].find(
+    (each) => !version || !!formIn(optionNamed(each), version),
+  );
   if (name) return { message: 'is not an option of Flink, which ignores it', fix: `Did you mean ${name}?` };
+  if (editDistance(key.slice(0, OPTION_PREFIX.length), OPTION_PREFIX) <= 2 && key.startsWith('kub'))
+    return { message: 'is taken as a Flink setting', fix: `The operator's options start with ${OPTION_PREFIX}` };
   // A name of two parts is as likely to be the application's.
   if (lacksPrefix(key) && key.split('.').length > 2)
     return { message: 'is taken as a Flink setting', fix: `The option is ${OPTION_PREFIX}${key}` };

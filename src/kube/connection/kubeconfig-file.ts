@@ -1,4 +1,5 @@
 // One kubeconfig file, as kubectl reads it. The client library drops fields, and refuses entries that kubectl accepts.
+import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import type { Cluster, Context, User } from '@kubernetes/client-node';
@@ -87,7 +88,9 @@ export class Field {
 }
 
 export function readKubeconfigFile(file: string): KubeconfigFile {
-  const root = Field.parse(readFileSync(file, 'utf8'));
+  const bytes = readFileSync(file);
+  if (!isUtf8(bytes)) throw new Error('it is not UTF-8 text. Save it as UTF-8');
+  const root = Field.parse(bytes.toString());
   for (const [key, expected] of Object.entries({ apiVersion: 'v1', kind: 'Config' })) {
     if ((root.at(key).text() ?? expected) !== expected) throw new Error(`its ${key} is not ${expected}`);
   }

@@ -5,6 +5,7 @@ import { DEFAULT_OPTIONS, type Options } from '../../api/options.js';
 import { withInterpretedArguments } from '../../flink/model/arguments.js';
 import { withImpliedHa } from '../../flink/model/implied-ha.js';
 import type { ResolvedSpec } from '../../flink/model/resolved-spec.js';
+import { withRestEndpointOf } from '../../flink/model/rest-endpoint.js';
 import { redactor } from '../../flink/redact.js';
 import { FlinkRest } from '../../flink/rest/rest.js';
 import type { KubeClient } from '../../kube/client.js';
@@ -153,11 +154,11 @@ export class Job {
   }
 
   restOf(model: ResolvedSpec, clusterId: string, signal = this.kube.signal): FlinkRest {
-    const isRunning = clusterId === this.cluster.clusterId && this.stored.isStable && !this.jobKind.sessionCluster;
+    const run = clusterId === this.cluster.clusterId && !this.jobKind.sessionCluster ? this.record.run : undefined;
     const transport = this.environment.route.to(
-      model,
+      withRestEndpointOf(model, run?.setup),
       clusterId,
-      isRunning ? this.record.run?.deploymentUid : undefined,
+      this.stored.isStable ? run?.deploymentUid : undefined,
     );
     return new FlinkRest(transport, {
       clock: this.kube.clock,

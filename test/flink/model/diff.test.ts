@@ -10,6 +10,18 @@ const standalone = { mode: 'standalone' };
 
 describe('diffSpecs', () => {
   const cases = [
+    [
+      'a state backend in other letters',
+      'none',
+      { config: { 'state.backend': 'RocksDB' } },
+      { config: { 'state.backend': 'rocksdb' } },
+    ],
+    [
+      'the other name of a restart strategy',
+      'none',
+      { config: { 'restart-strategy': 'fixed-delay' } },
+      { config: { 'restart-strategy': 'fixeddelay' } },
+    ],
     ['the same memory in other units', 'none', resource({ memory: '2048m' }), resource({ memory: '2Gi' })],
     [
       'the same resources as requests and limits',

@@ -121,7 +121,9 @@ export class Stage {
     for (const [name, content] of Object.entries(files)) {
       const path = join(this.home, name);
       mkdirSync(dirname(path), { recursive: true });
-      writeFileSync(path, typeof content === 'string' ? content : stringify(content), { mode: 0o700 });
+      writeFileSync(path, typeof content === 'string' || Buffer.isBuffer(content) ? content : stringify(content), {
+        mode: 0o700,
+      });
     }
   }
 

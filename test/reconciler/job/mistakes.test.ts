@@ -11,6 +11,15 @@ const clusterOf = (kind) => (kind === 'session' ? 'shared' : 'orders');
 const crashJobManagers = (rig) => rig.pods('jobmanager').forEach((pod) => rig.cluster.kubelet.crash(pod));
 
 for (const kind of JOB_KINDS) {
+  it(`still reaches a ${kind} job after the defaults have moved the REST port, and upgrades it by savepoint`, async () => {
+    const rig = await PeopleRig.running(kind);
+    await rig.unseen(() => undefined, { 'rest.port': '9091' });
+    await rig.expectAfter(0);
+    await rig.upgrade();
+    await rig.expectAfter(1);
+    expect(rig.runs().at(-1).restoredFrom).to.include('savepoint-');
+  });
+
   describe(`a ${kind} job with no upgradeMode`, () => {
     for (const [what, flinkConfiguration] of Object.entries({ vanish: NO_DIRECTORIES, 'move into the pod': IN_POD })) {
       it(`runs on when its directories ${what}, and the cause is named`, async () => {

@@ -4,6 +4,7 @@ import type { Run } from '../../../api/record.js';
 import { stableJson } from '../../../api/text/json.js';
 import { withImpliedHa } from '../../../flink/model/implied-ha.js';
 import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
+import { withRestEndpointOf } from '../../../flink/model/rest-endpoint.js';
 import { setupOf } from '../../../flink/model/summary.js';
 import { configMapName, LAST_STATE_MARKER } from '../../../flink/names.js';
 import { buildCluster, buildRestService, type ClusterObjects } from '../../../flink/objects/objects.js';
@@ -29,7 +30,7 @@ export function rebuild(pass: Pass, { kind, name, owner }: Dependent, jobManager
   if (!deployed || !run) throw new Error('no run is recorded');
   // `deployed` may have the HA that the next run is to get.
   const asWritten = withDirectories(pass.jobKind.resolve(deployed.spec), record, pass.jobKind.resolve);
-  const model = run.setup.impliedHa ? withImpliedHa(asWritten) : asWritten;
+  const model = withRestEndpointOf(run.setup.impliedHa ? withImpliedHa(asWritten) : asWritten, run.setup);
   if (owner === 'resource' && kind !== ingresses) return restServiceFor(pass, model);
 
   const { dependents, ingress } = launchAgain(pass, model, run);

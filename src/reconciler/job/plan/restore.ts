@@ -65,6 +65,7 @@ export function restorePointOf(situation: Situation, next?: SpecSummary): Restor
     untouched: seen.untouched || (stop?.how === 'teardown' && !!stop.untouched),
     savepointInDoubt: stop?.how === 'savepoint',
     ha: inHa === undefined ? undefined : { checkpointId: inHa || undefined, isGone: givenUp !== undefined },
+    haDiffers: !!run && !!next && !sharesHa(run.setup, next.setup),
     // While the old run may live, what the store holds is not yet its last word.
     stored: hasRun(lifecycle) ? undefined : seen.inStorage?.path,
     jobId,

@@ -12,6 +12,8 @@ export interface Evidence {
   savepointInDoubt: boolean;
   /** The job's own HA metadata, if the next run can use it. With `isGone`, what it said before it was deleted. */
   ha?: { checkpointId?: number; isGone?: boolean };
+  /** The next run would have another Flink version or other HA settings, and so cannot use that metadata. */
+  haDiffers?: boolean;
   /** The newest state in the job's directories, found after the run had ended. */
   stored?: string;
   jobId?: string;
@@ -26,6 +28,10 @@ export function chooseRestorePoint(evidence: Evidence): RestorePoint {
   const point = fromFlink(evidence);
   return point.from === 'unknown' && point.search && evidence.stored ? { from: 'path', path: evidence.stored } : point;
 }
+
+const HA_DIFFERS =
+  " to a run with another Flink version or other HA settings; put the earlier ones back, in the spec or the operator's " +
+  'defaults, where HA that is on by default follows the checkpoint directory';
 
 function fromFlink(evidence: Evidence): RestorePoint {
   const { recorded, isFinal, untouched, ha, jobId = '', run } = evidence;
@@ -48,7 +54,8 @@ function fromFlink(evidence: Evidence): RestorePoint {
     return recorded;
   }
   const hadHa = run?.setup.ha.type === 'kubernetes' || run?.setup.ha.type === 'zookeeper';
-  const lost = hadHa ? 'HA metadata is not available' : 'the JobManager that knew it is gone';
+  const toWhom = evidence.haDiffers ? HA_DIFFERS : '';
+  const lost = hadHa ? `HA metadata is not available${toWhom}` : 'the JobManager that knew it is gone';
   const where = run?.setup.checkpointDir ? `; look for the newest chk-* in ${run.setup.checkpointDir}/${jobId}` : '';
   const start = recorded.from === 'path' ? `; if there is none, it is still ${recorded.path}` : '';
   return { from: 'unknown', why: `the newest checkpoint is not known, because ${lost}${where}${start}`, search };

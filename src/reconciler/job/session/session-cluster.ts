@@ -4,6 +4,7 @@ import type { OperatorRecord } from '../../../api/record.js';
 import { parseSessionJobSpec, type FlinkSessionJob, type SessionJobSpec } from '../../../api/session-job.js';
 import { flinkDeployments, flinkSessionJobs } from '../../../flink/kinds.js';
 import { resolveCluster, type ResolvedSpec, type Defaults } from '../../../flink/model/resolved-spec.js';
+import { withRestEndpointOf } from '../../../flink/model/rest-endpoint.js';
 import { resolveSessionJob, validateSessionJob } from '../../../flink/model/session-job.js';
 import { RESOURCE_NAME } from '../../../flink/validation/check-cluster.js';
 import type { KubeClient } from '../../../kube/client.js';
@@ -51,7 +52,7 @@ export function sessionClusterOf(
     lastCheckpoints: record.lastCheckpoints,
     // Its spec may say nothing of the HA that it was given.
     model: deployed
-      ? { ...deployed, ha: record.run?.setup.ha ?? deployed.ha }
+      ? { ...withRestEndpointOf(deployed, record.run?.setup), ha: record.run?.setup.ha ?? deployed.ha }
       : jobKind.resolve(desired && 'spec' in desired ? desired.spec : {}),
   };
 }

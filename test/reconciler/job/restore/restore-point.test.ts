@@ -116,6 +116,7 @@ describe('the restore point', () => {
       ['where to look for a savepoint in doubt', { savepointInDoubt: true }, unknown(/during a stop with a savepoint.* s3:\/\/lake\/sp\/savepoint-abcdef-\*$/)],
       ['its name, if not its directory', { savepointInDoubt: true, run: undefined }, unknown(/the savepoint directory\/savepoint-abcdef-\*$/)],
       ['that Kubernetes HA metadata is missing', {}, unknown(/because HA metadata is not available/)],
+      ['that the next run could not use the metadata', { haDiffers: true }, unknown(/not available to a run with .*other HA settings; put the earlier ones back/)],
       ['that ZooKeeper HA metadata is missing', setUp({ ha: ZOOKEEPER }), unknown(/because HA metadata is not available/)],
       ['that only the JobManager knew, without HA', setUp({ ha: { type: 'none' } }), unknown(/because the JobManager that knew it is gone/)],
       ['where to look for checkpoints', { recorded: EMPTY }, unknown(/newest chk-\* in s3:\/\/lake\/cp\/abcdef0123456789$/)],
