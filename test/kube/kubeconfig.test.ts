@@ -66,7 +66,10 @@ describe('a kubeconfig', () => {
 
   it('asks for UTF-8 when a file is in UTF-16', () => {
     const files = { '.kube/config': Buffer.from('\ufeffkind: Config', 'utf16le') };
-    expect(() => clientOf({}, files)).to.throw(/not UTF-8 text/);
+    expect(() => clientOf({}, files))
+      .to.throw()
+      .with.nested.property('cause.message')
+      .that.includes('not UTF-8 text');
   });
 
   it('reads a rotated tokenFile within 10 s, and keeps its token while the file is away', async () => {
