@@ -70,13 +70,13 @@ for (const version of ['1.18', '2.3'] as const) {
       );
     });
 
-    it('shows CANCELLING in a last-state upgrade', () =>
-      test.job.restores(() =>
-        test.job.onceSeen(
-          ({ jobStatus }) => jobStatus.state === 'CANCELLING',
-          () => test.job.restart('last-state'),
-        ),
-      ));
+    it('shows CANCELLING in a last-state upgrade', async () => {
+      const { job } = test;
+      // A job of which Flink reports no checkpoint yet would be stopped with a savepoint.
+      await job.status('a stable spec', ({ lifecycleState }) => lifecycleState === 'STABLE');
+      const isCancelling = ({ jobStatus }) => jobStatus.state === 'CANCELLING';
+      await job.restores(() => job.onceSeen(isCancelling, () => job.restart('last-state')));
+    });
   });
 }
 

@@ -56,6 +56,7 @@ export function jobFaults(job: JobStory, aftermath: (dice: Dice) => unknown): Mo
     world.note(`job ${name} ${what}`);
     const run = job.runs.at(-1);
     job.ended.set(run, world.now);
+    if (job.ground.isLeaving?.()) job.lostUnseen.add(run);
     // Flink deletes the checkpoints of a job that has finished. A recovered one that ends with none proves nothing.
     const leavesNothing = what === 'finishes' || (run.restartedByFlink && run.committedCount === 0);
     job.befell(leavesNothing ? 'traceless' : 'disturbed', 1);

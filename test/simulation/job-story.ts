@@ -48,7 +48,7 @@ export class JobStory {
   askedAt: number[];
   /** Runs that were ended for good from outside, and when. */
   readonly ended = new WeakMap<Run, number>();
-  /** Runs without HA whose JobManager was lost before the operator could have seen them end. */
+  /** Runs whose JobManager was lost, without HA, or on its way out, before the operator could have seen them end. */
   readonly lostUnseen = new WeakSet<Run>();
   readonly openedAt = new WeakMap<Run, number>();
   readonly mishaps = new Map<Mishap, number>();
@@ -74,6 +74,9 @@ export class JobStory {
 
   #wasHealthy = false;
   #newSince = 0;
+  #isGivenUp = false;
+  /** The run that Flink was last told to cancel. */
+  #cancelled: Run | undefined;
   /** By job id, the wishes that an operator with no record had to take such a job for. */
   readonly #takenFor = new Map<string, JobWish[]>();
   /** The job that an operator with no record has yet to find. */
@@ -97,13 +100,22 @@ export class JobStory {
       const isDurable = hasDirectories && path && !isSavepoint && !isInPod(path);
       if (isDurable && this.runs.at(-1)?.jobId === jobId) this.hasHadState = true;
     });
+    world.onRequest.push(({ method, proxyPath }) => {
+      const run = method === 'PATCH' && proxyPath && this.runs.at(-1);
+      if (run && proxyPath.includes(run.jobId)) this.#cancelled = run;
+    });
     world.onLateRequest.push(({ method, proxyPath }) => {
       // Nobody can take back a stop that is on its way, and a run that resumes through HA keeps its job id.
       if (method !== 'GET' && this.runs.at(-1) && proxyPath?.includes(this.runs.at(-1).jobId))
         this.befell('disturbed', 1);
     });
     resource.onChange(({ event, object, before }) => {
-      if (event === 'DELETED') this.#wasHealthy = false;
+      if (event === 'DELETED') {
+        this.#wasHealthy = false;
+        // A run that began during an ordinary deletion is no past of the next resource's.
+        if (this.#isGivenUp) this.#newSince = world.now;
+        this.#isGivenUp = false;
+      }
       const beginsToGo = object.metadata.deletionTimestamp && before && !before.metadata.deletionTimestamp;
       const isStateless = resource.wish.upgradeMode === 'stateless' || this.isStatelessByDefault;
       // Nothing is kept of a stateless job that still ran when its deletion began, even if it ends meanwhile.
@@ -164,6 +176,7 @@ export class JobStory {
     const { resource } = this;
     if (!resource.canBeDeleted) return;
     this.#beginAnew();
+    this.#isGivenUp = true;
     this.befell('disturbed');
     resource.delete();
   }
@@ -241,7 +254,7 @@ export class JobStory {
     this.seemsToHavePast ||= what === 'backup' && !hasPast;
     if (what !== 'everything') return;
     this.asks.forgetNonces();
-    if (!isLive(run)) this.befell('traceless');
+    if (!isLive(run) || run === this.#cancelled) this.befell('traceless');
     this.asks.owed = {};
     if (!run) return;
     this.#unfound = run.jobId;

@@ -2,7 +2,7 @@ import { flinkDeployments } from '../../src/flink/kinds.js';
 import { configMaps, deployments, pods } from '../../src/kube/kinds.js';
 import { isReady } from '../../src/testing/server/service-proxy.js';
 import { FlinkCluster } from './flink-cluster.js';
-import { isLive } from './job-story.js';
+import { isLive, type JobStory } from './job-story.js';
 import {
   areDurable,
   clusterSpecOf,
@@ -143,7 +143,9 @@ export class SessionCluster implements Subject {
 
   /** It waits for a job that cannot save its state. */
   get #isHeldUp(): boolean {
-    const cannotSave = ({ resource }) => ['SavepointError', 'StateWouldBeLost'].includes(resource.says.reason);
+    const cannotSave = (job: JobStory) =>
+      ['SavepointError', 'StateWouldBeLost'].includes(job.resource.says.reason) ||
+      (job.resource.says.reason === 'ValidationError' && job.hasLackedDirectories);
     return this.resource.says.reason === 'WaitingForJobs' && this.parts.jobs.some(cannotSave);
   }
 

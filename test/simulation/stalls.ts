@@ -18,7 +18,8 @@ export function mustRollBack(job: JobStory): boolean {
 /** Whether the spec needs directories that nothing gives it. */
 export function missesDirectories(job: JobStory, wish: JobWish = job.resource.wish): boolean {
   const { upgradeMode, snapshots, savepointNonce } = wish;
-  if (!upgradeMode && (job.runs.length > 0 || job.mishaps.has('traceless'))) return job.lacksDirectories(wish);
+  if (!upgradeMode && (job.runs.length > 0 || job.mishaps.has('traceless') || wish.redeploy?.path))
+    return job.lacksDirectories(wish);
   const needsSome = (upgradeMode && upgradeMode !== 'stateless') || snapshots?.periodic || savepointNonce;
   return !!needsSome && job.ground.directories(wish).includes(undefined);
 }

@@ -63,7 +63,9 @@ export function planSpare(situation: Situation, target: Target, isDown: boolean)
       if (isDue) return judgeGraph(situation, target);
       return (
         planWarmStop(situation, view, target) ??
-        awaitSpare(`its TaskManagers (${view.slots} of ${target.model.slots} slots)`)
+        (cluster.mode === 'standalone' && !cluster.parts.taskManager
+          ? { action: 'discard-spare' }
+          : awaitSpare(`its TaskManagers (${view.slots} of ${target.model.slots} slots)`))
       );
   }
 }

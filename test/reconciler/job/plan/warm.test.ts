@@ -44,6 +44,7 @@ describe('a warm upgrade', () => {
       ['releases its recorded Deployment', starting({ jobManager: 'held' }), does('release-spare')],
       ['discards it if its Deployment has gone', starting({ jobManager: 'absent' }), does('discard-spare')],
       ['lets the job run on until its JobManager answers', starting(), WARMING_UP],
+      ['starts another if its TaskManager Deployment has been deleted', given(WARMING, spare({ slots: 0 }, { mode: 'standalone' })), does('discard-spare')],
       ['watches closely for its missing slots', given(WARMING, spare({ slots: 1 })), working('WarmingUp', /its TaskManagers \(1 of 2 slots\)/, 250)],
       ['waits until the readiness timeout', given(starting(), startedAgo(5 * MINUTE - 1)), WARMING_UP],
       ['is stalled from then on, and leaves the job alone', given(starting(), startedAgo(5 * MINUTE)), failsUpgrade('WarmClusterNotReady', /left as it is.*still waiting for its JobManager/, SLOW)],
