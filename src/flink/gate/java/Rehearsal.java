@@ -1,5 +1,6 @@
 package flinkoperator;
 
+import java.security.MessageDigest;
 import java.util.ArrayList;
 import java.util.Collections;
 import org.apache.flink.api.common.functions.RichFilterFunction;
@@ -55,6 +56,13 @@ public class Rehearsal extends RichFilterFunction<Long> implements KeySelector<L
         }
     }
 
+    /** A TaskManager checks the job's jars as it fetches them, which is slow until that code has been compiled. */
+    private static void hashLikeAJar() throws Exception {
+        MessageDigest digest = MessageDigest.getInstance("SHA-1");
+        byte[] block = new byte[4096];
+        for (int count = 0; count < 4096; count++) digest.update(block);
+    }
+
     @Override
     public Long getKey(Long number) {
         return number % 8;
@@ -64,6 +72,7 @@ public class Rehearsal extends RichFilterFunction<Long> implements KeySelector<L
     public boolean filter(Long number) throws Exception {
         if (state == null) {
             lookAtDirectories();
+            hashLikeAJar();
             state = getRuntimeContext().getState(new ValueStateDescriptor<>("last", Long.class));
         }
         state.update(number);
