@@ -36,7 +36,7 @@ export class JobOracle implements Subject {
     if (ground.isDown?.() && !run && state !== 'Ready' && state !== undefined) return verdict(false);
     if (object.metadata.deletionTimestamp) {
       // The savepoint is tried whenever the job runs for a moment, and the status says in between how to go without.
-      const isPoisoned = job.asks.wishes.some((one) => one.defect === 'poison' && run && !job.differenceOf(run, one));
+      const isPoisoned = isLive(job.runs.at(-1)) && job.runs.at(-1).args.includes('poison');
       if (isPoisoned && wish.options.includes(SAVEPOINT_ON_DELETION))
         return { rest: `${resource.kind.kind} in a restart loop` };
       const hasNowhere = job.hasBeenInPod || (job.hasLackedDirectories && !job.hasHadState);
