@@ -35,12 +35,9 @@ export class JobOracle implements Subject {
     if (!object) return resource.verdictOnAbsence(run ? ['a running job'] : (ground.leftovers?.() ?? []));
     if (ground.isDown?.() && !run && state !== 'Ready' && state !== undefined) return verdict(false);
     if (object.metadata.deletionTimestamp) {
-      // The savepoint is tried whenever the job runs for a moment, and the status says in between how to go without.
-      const isPoisoned = isLive(job.runs.at(-1)) && job.runs.at(-1).args.includes('poison');
-      if (isPoisoned && wish.options.includes(SAVEPOINT_ON_DELETION))
-        return { rest: `${resource.kind.kind} in a restart loop` };
       const hasNowhere = job.hasBeenInPod || (job.hasLackedDirectories && !job.hasHadState);
-      const cannotSave = reason === 'SavepointError' ? !isLive(run) : reason === 'StateWouldBeLost' && hasNowhere;
+      const isBroken = !isLive(run) || run.args.includes('poison');
+      const cannotSave = reason === 'SavepointError' ? isBroken : reason === 'StateWouldBeLost' && hasNowhere;
       const awaitsSavepoint = cannotSave && wish.options.includes(SAVEPOINT_ON_DELETION);
       return verdict(!awaitsSavepoint && 'and its deletion does not end');
     }
