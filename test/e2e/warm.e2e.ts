@@ -40,6 +40,10 @@ async function failsItsTrial(test: Scenario, edit: object, said: RegExp) {
   });
 }
 
+/** Spares the JVMs that Flink's scripts start first, and fails if there is no other. */
+const KILL_FLINK =
+  'for p in $(busybox pidof java); do grep -qi entrypoint /proc/$p/cmdline && kill -9 $p && exit; done; false';
+
 /** Lets a command in the pod kill its JVM, which would otherwise be process 1. */
 async function makeKillable({ job }: Scenario) {
   Object.assign(job.manifest.spec.podTemplate.spec, { shareProcessNamespace: true });
@@ -51,16 +55,7 @@ async function killNewJobManager(test: Scenario, reason: string) {
   const [running] = await clustersOf(test);
   const kill = async () => {
     const pod = (await job.podsOf('jobmanager')).find(({ metadata }) => metadata.labels.app !== running);
-    const command = [
-      'exec',
-      pod?.metadata.name,
-      '--',
-      'busybox',
-      'pkill',
-      '-9',
-      '-f',
-      'org.apache.flink.*Entry[Pp]oint',
-    ];
+    const command = ['exec', pod?.metadata.name, '--', 'sh', '-c', KILL_FLINK];
     return (
       pod &&
       kubectl('--namespace', namespace, ...command).then(
