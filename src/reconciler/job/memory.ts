@@ -80,6 +80,8 @@ export interface RunMemory {
   /** The job's recent failures, newest first, and the cause of the newest. */
   failures?: { times: number[]; cause: string };
   takesCheckpoints?: boolean;
+  /** The request that releases its held job got no answer. */
+  isReleaseInDoubt?: boolean;
   /** When Flink was last asked for the size of the state or, before that, when the job was first seen to run. */
   stateSize?: { since: number; wasAsked: boolean };
   /** What was read of the JobManager's last exit, and until when that will do. */

@@ -96,6 +96,8 @@ export interface Observation {
   /** What a job that has just failed failed with. */
   failure?: Run['failure'];
   version?: Record<string, string>;
+  /** This operator's request to release the held job got no answer. */
+  isReleaseInDoubt?: boolean;
   checkpoints?: CheckpointStats;
   /** Of the latest checkpoint. It is asked for now and then, for the status alone. */
   stateSize?: number;

@@ -171,6 +171,21 @@ describe('a warm upgrade', () => {
     expect(rig.runs()[1]).to.include({ jar: 's3://lake/job.jar', entryClass: 'a.Main' });
   });
 
+  it('releases the job from a JobManager that died at its release, and took long to lead again', async () => {
+    const rig = await warmRig({ ha: true });
+    let diedAt;
+    rig.api.intercept(({ proxyPath }) => {
+      if (diedAt === undefined && proxyPath?.endsWith('/release')) {
+        diedAt = rig.clock.now();
+        rig.cluster.kubelet.crash(spareJobManager(rig));
+      }
+      if (proxyPath && rig.clock.now() - diedAt < 30_000) return { status: 503 };
+    });
+    rig.restart();
+    await rig.readyAfterRuns(2);
+    rig.expectUnbroken(2);
+  });
+
   it('stops no job until a JobManager that has restarted holds the new one again', async () => {
     const rig = await warmRig();
     rig.restart();

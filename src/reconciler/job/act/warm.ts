@@ -3,13 +3,14 @@ import { withImpliedHa } from '../../../flink/model/implied-ha.js';
 import type { ResolvedSpec } from '../../../flink/model/resolved-spec.js';
 import { summarizeSpec } from '../../../flink/model/summary.js';
 import { buildRestService } from '../../../flink/objects/objects.js';
-import { flinkSaid } from '../../../flink/rest/rest.js';
+import { FlinkApiError, flinkSaid } from '../../../flink/rest/rest.js';
 import { rehearse } from '../../../flink/warm/rehearsal.js';
 import { describeError } from '../../../kube/errors.js';
 import { setReplicas } from '../../../service/submission.js';
 import { OutdatedError } from '../../reconciler.js';
 import { working } from '../../verdict.js';
 import type { Pass } from '../pass.js';
+import { QUICK_MS } from '../plan/pace.js';
 import type { Situation } from '../situation.js';
 import { isTerminal, mayRerun } from '../state/stored-state.js';
 import { recordHandOver } from '../state/warm.js';
@@ -80,12 +81,16 @@ export async function releaseJob(pass: Pass): Promise<Next> {
 }
 
 /** Safe to repeat: a gate is released once, and only for the job id that it holds. */
-async function sendRelease({ flink, stored: { job, record } }: Pass): Promise<Next> {
+async function sendRelease({ flink, kube, memory, stored: { job, record } }: Pass): Promise<Next> {
   try {
     await release(flink, { jobId: job.jobId ?? '', savepointPath: savepointPathOf(record.restore) });
   } catch (error) {
     // The gate no longer holds the job, which the next look shows.
-    if (!flinkSaid(error, 409, 500)) throw error;
+    if (flinkSaid(error, 409, 500)) return 'observe';
+    if (error instanceof FlinkApiError || kube.signal?.aborted) throw error;
+    // No back-off: the job is down, and only a close watch can vouch that it stays so.
+    if (memory.run) memory.run.isReleaseInDoubt = true;
+    return { requeueAfterMs: QUICK_MS };
   }
   return 'observe';
 }

@@ -77,6 +77,7 @@ export async function observe(pass: Pass, { live }: { live: boolean }): Promise<
     else await explainExit(pass, seen, run);
     seen.untouched = isUntouched(pass, seen, run);
     seen.wasIdle = pass.now - (run.idleUntil ?? -Infinity) <= 1000;
+    seen.isReleaseInDoubt = run.isReleaseInDoubt;
     seen.restartLoop = findRestartLoop(run, pass.now);
     seen.failures = failuresOf(run);
   }

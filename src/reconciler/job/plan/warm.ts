@@ -56,12 +56,14 @@ function isAboutToRerun({
 
 /**
  * Finishes a hand-over whose job its warm cluster does not list. Gives `undefined` if that cluster cannot start it.
- * A JobManager that has restarted holds the job again, although it may have run it before.
+ * A JobManager that has restarted holds the job again. Only with HA does that show that the job never ran, and since
+ * HA metadata can be deleted, it is believed only by the operator that saw the release go unanswered.
  */
 export function planRelease(situation: Situation): Step | undefined {
-  const { cluster, gate } = situation.seen;
-  if (!situation.stored.record.run?.unsent || !cluster.firstProcess) return undefined;
+  const { cluster, gate, isReleaseInDoubt } = situation.seen;
+  const { run } = situation.stored.record;
+  if (!run?.unsent || !(cluster.firstProcess || (isReleaseInDoubt && !mayRerun(run.setup)))) return undefined;
   if (!gate) return { action: 'fetch', at: 'gate' };
   if (gate.state === 'held') return { action: 'release-job' };
-  return gate.state === 'released' ? assess(situation) : undefined;
+  return gate.state === 'released' || gate.state === 'starting' ? assess(situation) : undefined;
 }
