@@ -22,7 +22,7 @@ export function misfits(
     if (maxParallelism > state.maxParallelism || (maxParallelism < state.maxParallelism && !graph.elastic))
       return `"${name}" sets a maximum parallelism of ${maxParallelism}, but its state has ${state.maxParallelism}`;
     if (state.hasState && !graph.elastic && parallelism > maxParallelism)
-      return `"${name}" has a parallelism of ${parallelism}, but its state allows at most ${maxParallelism}`;
+      return `"${name}" has a parallelism of ${parallelism}, but its state has a maximum parallelism of ${maxParallelism}`;
     return [];
   });
   return [...new Set(found)];

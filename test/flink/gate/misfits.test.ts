@@ -7,7 +7,7 @@ const graphOf = (operator = {}, fields = {}) => ({
 });
 const stateOf = (fields = {}) => ({ id: 'a1', maxParallelism: 128, hasState: true, bytes: 411, ...fields });
 const ORPHAN = 'No operator takes the state of the operator with id b1 (411 bytes)';
-const TOO_WIDE = '"Count" has a parallelism of 129, but its state allows at most 128';
+const TOO_WIDE = '"Count" has a parallelism of 129, but its state has a maximum parallelism of 128';
 const changedTo = (maximum) => `"Count" sets a maximum parallelism of ${maximum}, but its state has 128`;
 
 describe('misfits', () => {

@@ -33,7 +33,7 @@ for (const kind of ['warm', 'cold']) {
       [
         'too high a parallelism',
         {},
-        /"count" has a parallelism of 200, but its state allows at most 128/,
+        /"count" has a parallelism of 200, but its state has a maximum parallelism of 128/,
         { job: { parallelism: 200 } },
       ],
     ]) {
