@@ -10,6 +10,18 @@ const omitted = { upgradeMode: undefined };
 const clusterOf = (kind) => (kind === 'session' ? 'shared' : 'orders');
 const crashJobManagers = (rig) => rig.pods('jobmanager').forEach((pod) => rig.cluster.kubelet.crash(pod));
 
+it('starts no invalid spec that stood in for a lost one while its CRD was deleted', async () => {
+  const rig = await PeopleRig.running('cold');
+  rig.edit({ flinkConfiguration: { 'execution.checkpointing.interval': 'often' } });
+  await rig.unseen(async () => (await rig.force())());
+  await rig.expectStalled('ValidationError');
+  rig.setStatus(undefined);
+  rig.deleteRestoreRecords();
+  await rig.reinstallCrd();
+  await rig.expectStalled('ValidationError');
+  expect(rig.pods('jobmanager')).to.eql([]);
+});
+
 for (const kind of JOB_KINDS) {
   it(`still reaches a ${kind} job after the defaults have moved the REST port, and upgrades it by savepoint`, async () => {
     const rig = await PeopleRig.running(kind);

@@ -46,9 +46,13 @@ export function planAdoption(situation: Situation): Step {
   }
   // Whatever its spec, a resource can be deleted.
   if (model === situation.invalid && situation.deletedAt === undefined) return waitForValidSpec(situation);
-  return placement.on === 'session-cluster'
-    ? adoptSessionJob(situation, model, placement.cluster)
-    : adoptCluster(situation, model);
+  const step =
+    placement.on === 'session-cluster'
+      ? adoptSessionJob(situation, model, placement.cluster)
+      : adoptCluster(situation, model);
+  // An invalid spec is not what ran, and must not start the job if the resource comes back.
+  if (model !== situation.invalid || step.action !== 'adopt' || !step.found) return step;
+  return { ...step, found: { ...step.found, run: { ...step.found.run, specDigest: 'unknown' } } };
 }
 
 function unknownJob({ options }: Situation, message: string): Step {
